@@ -1,0 +1,1 @@
+//! The AVR target of spillc.

@@ -1,0 +1,1 @@
+//! The passes that all targets of spillc share.

@@ -1,0 +1,1 @@
+//! Reads, verifies, builds and prints textual LLVM IR.

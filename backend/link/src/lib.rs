@@ -1,0 +1,1 @@
+//! The ELF writer and static linker of spillc.

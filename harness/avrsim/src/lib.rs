@@ -1,0 +1,1 @@
+//! A fast, cycle-exact AVR simulator.

@@ -1,0 +1,1 @@
+//! The strict machines that spillcheck runs binaries on.

@@ -1,0 +1,1 @@
+//! Memory sizes, cores and instruction sets of AVR devices.
