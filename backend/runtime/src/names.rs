@@ -1,0 +1,60 @@
+//! The names of the helpers, for the backend that calls them and the modules that define them.
+
+use spillc_ir::{Arch, FloatKind};
+
+/// libgcc's letters for a float format, as in `__addsf3`.
+pub const fn float_mode(format: FloatKind) -> &'static str {
+    match format {
+        FloatKind::Half => "hf",
+        FloatKind::BFloat => "bf",
+        FloatKind::Float => "sf",
+        FloatKind::Double => "df",
+        FloatKind::X86Fp80 => "xf",
+        FloatKind::Fp128 => "tf",
+    }
+}
+
+/// libgcc's letters for the integer widths, as in `__udivsi3`.
+pub const INT_MODES: [(&str, u32); 5] = [("qi", 8), ("hi", 16), ("si", 32), ("di", 64), ("ti", 128)];
+
+/// The width of the result of `__eqsf2` and the other comparisons.
+pub const fn comparison_bits(arch: Arch) -> u32 {
+    match arch {
+        Arch::Avr => 8,
+        _ => arch.pointer_bits(),
+    }
+}
+
+/// The width of C's `int`, which `ldexp`, `frexp` and `__powisf2` take.
+pub const fn int_bits(arch: Arch) -> u32 {
+    match arch {
+        Arch::Avr => 16,
+        _ => 32,
+    }
+}
+
+/// The width of C's `long`, which `lrint` and `lround` return.
+pub const fn long_bits(arch: Arch) -> u32 {
+    match arch {
+        Arch::Avr => 32,
+        _ => arch.pointer_bits(),
+    }
+}
+
+/// The symbol for the C function `operation` (`"fmod"`, `"sqrt"`, ...) on `format`.
+/// A format that the target's C library lacks gets a name of ours, such as `__spillc_fmod_f64`.
+pub fn libm_name(operation: &str, format: FloatKind, arch: Arch) -> String {
+    let suffix = match (format, arch) {
+        // avr-libc's `double` has 32 bits, and its `sqrtf` is only a macro for `sqrt`.
+        (FloatKind::Float, Arch::Avr) => "",
+        (FloatKind::BFloat, _) => return format!("__spillc_{operation}_bf16"),
+        (FloatKind::Half, _) | (_, Arch::Avr) | (FloatKind::X86Fp80, Arch::S390x) => {
+            return format!("__spillc_{operation}_f{}", format.bits());
+        }
+        (FloatKind::Float, _) => "f",
+        (FloatKind::Double, _) => "",
+        (FloatKind::X86Fp80, _) | (FloatKind::Fp128, Arch::S390x) => "l",
+        (FloatKind::Fp128, _) => "f128",
+    };
+    format!("{operation}{suffix}")
+}
