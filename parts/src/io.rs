@@ -6,7 +6,7 @@
 //! | List | Items |
 //! | --- | --- |
 //! | a device's peripherals | `INSTANCE:base:line` |
-//! | a peripheral's registers | `NAME:offset:size`, then `:FIELD=mask` for each bit field that is kept |
+//! | a peripheral's registers | `NAME:offset:size`, then `:FIELD=mask` for each bit field that is kept, and `:=value` for a reset value |
 //! | a device's vectors | one name per vector, `-` for an unused one |
 
 use std::sync::LazyLock;
@@ -42,7 +42,13 @@ impl Register {
         self.fields
             .split(':')
             .filter_map(|field| field.split_once('='))
+            .filter(|(name, _)| !name.is_empty())
             .map(|(name, mask)| (name, hex(Some(mask)) as u8))
+    }
+
+    /// Its low two bytes after reset, or zero where the device file does not say.
+    pub fn reset_value(&self) -> u16 {
+        self.fields.rsplit(':').next().and_then(|last| last.strip_prefix('=')).map_or(0, |value| hex(Some(value)))
     }
 }
 

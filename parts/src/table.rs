@@ -32,7 +32,7 @@ const fn features(name: &str, arch: Arch, core: Core, flash_size: u32, ram_end: 
     let name = name.as_bytes();
     let mut features = arch.features();
     match core {
-        Classic if ram_end <= 0x100 => features = features.with(Features::SP8),
+        Classic if ram_end <= 0x100 && !matches!(arch, Avr1) => features = features.with(Features::SP8),
         Xmega => features = features.with(Features::SPMX).with(Features::DES),
         Xt if flash_size <= 8192 => features = features.without(Features::JMP_CALL),
         Xt if !matches!(name, [b'a', b't', ..]) => features = features.with(Features::SPM).with(Features::SPMX),

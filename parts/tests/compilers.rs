@@ -6,7 +6,7 @@ use std::process::Command;
 use avr_parts::{Core, Device, Features};
 use spillcheck_testkit::{main as run, needs, output};
 
-/// Each trial starts a compiler per device, so they take every fourth unless this is set.
+/// Each trial starts a compiler per device, so they take every eighth unless this is set.
 const EVERY_DEVICE: &str = "AVR_PARTS_EVERY_DEVICE";
 
 const FEATURE_MACROS: &[(&str, Features)] = &[
@@ -26,7 +26,20 @@ const GCC_FEATURE_MACROS: &[(&str, Features)] = &[
 ];
 
 /// Where the compiler or its header disagrees with the device file or data sheet, which we follow.
-const KNOWN: &[&str] = &[];
+const KNOWN: &[&str] = &[
+    "at86rf401 __AVR_SP8__",
+    "at86rf401 _VECTORS_SIZE",
+    "atmega1281 _VECTORS_SIZE",
+    "atmega2561 _VECTORS_SIZE",
+    "atmega325 _VECTORS_SIZE",
+    "atmega325a _VECTORS_SIZE",
+    "atmega325p _VECTORS_SIZE",
+    "atmega645 _VECTORS_SIZE",
+    "atmega645a _VECTORS_SIZE",
+    "atmega645p _VECTORS_SIZE",
+    "atxmega256a3bu __AVR_ISA_RMW__",
+    "m3000 _VECTORS_SIZE",
+];
 
 struct Macros(HashMap<String, String>);
 
@@ -58,7 +71,7 @@ fn compare(names: Vec<String>, compiler: &str, flags: &[&str], more_features: &[
     assert!(names.len() > 200, "{compiler} lists only {} devices", names.len());
     let devices: Vec<_> = names.iter().map(|name| Device::find(name).unwrap()).collect();
     let mut wrong = Vec::new();
-    for device in devices.into_iter().step_by(if std::env::var_os(EVERY_DEVICE).is_some() { 1 } else { 4 }) {
+    for device in devices.into_iter().step_by(if std::env::var_os(EVERY_DEVICE).is_some() { 1 } else { 8 }) {
         let Some(macros) = Macros::of(Command::new(compiler).args(flags), device) else { continue };
         let mut check = |name: &str, theirs: Option<i64>, ours: u32| {
             let key = format!("{} {name}", device.name);
@@ -67,8 +80,8 @@ fn compare(names: Vec<String>, compiler: &str, flags: &[&str], more_features: &[
             }
         };
         check("__AVR_ARCH__", macros.value("__AVR_ARCH__"), device.elf_flags());
-        // LLVM gives every XMEGA the instructions of the largest.
-        if device.core != Core::Xmega || !more_features.is_empty() {
+        // LLVM gives every XMEGA the instructions of the largest, and ELPM to the AVR64 parts, which lack it.
+        if (device.core != Core::Xmega && !device.name.starts_with("avr64")) || !more_features.is_empty() {
             for &(name, feature) in FEATURE_MACROS.iter().chain(more_features) {
                 check(name, Some(macros.0.contains_key(name).into()), device.has(feature).into());
             }

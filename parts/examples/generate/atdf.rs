@@ -99,6 +99,9 @@ fn collect_registers(module: Node, group: Node, base: u32, with_fields: bool, ou
                     item += &format!(":{}={:x}", text(field, "name"), number(field, "mask"));
                 }
             }
+            if number(child, "initval") != 0 {
+                item += &format!(":={:x}", number(child, "initval") & 0xffff);
+            }
             out.push((offset, item));
         } else if child.has_tag_name("register-group")
             && let Some(inner) = named(module, "register-group", text(child, "name-in-module"))

@@ -17,6 +17,7 @@ const IRREGULAR: &[(&str, &[&str])] = &[
     ("Avr25", &["ata5272", "ata6616c"]),
     ("Avr35", &["at90usb82", "at90usb162", "atmega8u2", "atmega16u2", "atmega32u2"]),
     ("Avr35", &["ata5505", "ata6617c", "ata664251"]),
+    ("Avr5", &["ata5795"]),
 ];
 
 fn arch(part: &Part) -> &'static str {
