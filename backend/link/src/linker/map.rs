@@ -238,6 +238,8 @@ impl Map {
         match kind {
             _ if name == origins::SECTION || (keep_debug && name.starts_with(".debug_")) => by_kind(),
             _ if section.kind == elf::SHT_NOTE || section.flags & elf::SHF_EXCLUDE != 0 => None,
+            // The end mark in `crtend.o` would hide the archive members that follow it. The linker adds its own.
+            _ if name == ".eh_frame" && section.bytes == [0; 4] => None,
             // Assembly for AVR often leaves out the flags of a section that the map knows.
             Kind::Unloaded => self.rule_named(name).filter(|_| self.device.is_some()),
             Kind::ThreadData | Kind::ThreadZeros => by_kind(),

@@ -115,20 +115,21 @@ impl<'a> Linker<'_, 'a> {
     /// Defines `global` if it is one of the linker's own symbols, and tells whether it now has a definition.
     fn provide(&mut self, global: GlobalId) -> bool {
         let Global { name, strength, .. } = self.globals[global];
+        // Only ours knows our argument pairs. The static glibc has one that aborts.
+        if let Some(code) = tables::tls_helper(self.link.arch, name).filter(|_| strength != Strength::Imposed) {
+            let chunk = self.make_chunk(".text.tls", Content::Bytes(code), code.len() as u64, 2, State::Unreached);
+            let global = &mut self.globals[global];
+            (global.target, global.strength, global.definition) = (Target::Chunk(chunk, 0), Strength::Imposed, None);
+            return true;
+        }
         if strength != Strength::Undefined {
             return true;
         }
         let section =
             |prefix| name.strip_prefix(prefix).filter(|name| self.chunks.iter().any(|chunk| chunk.name == *name));
         let bound = || section("__start_").map(Marker::SectionStart).or(section("__stop_").map(Marker::SectionEnd));
-        let target = if let Some(marker) = self.map.marker(name).or_else(bound) {
-            Target::Marker(marker)
-        } else if let Some(code) = tables::tls_helper(self.link.arch, name) {
-            Target::Chunk(self.make_chunk(".text.tls", Content::Bytes(code), code.len() as u64, 2, State::Unreached), 0)
-        } else {
-            return false;
-        };
-        self.fill(global, Strength::Provided, |_| target);
+        let Some(marker) = self.map.marker(name).or_else(bound) else { return false };
+        self.fill(global, Strength::Provided, |_| Target::Marker(marker));
         true
     }
 
