@@ -4,7 +4,7 @@
 use bitflags::bitflags;
 use cranelift_entity::entity_impl;
 
-use crate::{Align, Name, Type};
+use crate::{Align, Module, Name, Type};
 
 /// An interned signature of a function or a call site: `module[signature]` is its [`SignatureData`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,6 +43,36 @@ impl SignatureData {
     /// The parameters before any `...`.
     pub fn fixed_params(&self) -> &[Param] {
         self.variadic_from.map_or(&self.params, |count| &self.params[..count as usize])
+    }
+}
+
+impl Module {
+    /// The signature of a direct call, with what the callee's adds to it. A callee of another type adds nothing.
+    pub(crate) fn merge_signatures(&mut self, site: Signature, callee: Signature) -> Signature {
+        let (mut merged, callee) = (self[site].clone(), &self[callee]);
+        let same_params =
+            merged.fixed_params().iter().map(|param| param.ty).eq(callee.params.iter().map(|param| param.ty));
+        if !same_params || merged.ret.ty != callee.ret.ty || merged.variadic_from != callee.variadic_from {
+            return site;
+        }
+        let declared = [&callee.ret].into_iter().chain(&callee.params);
+        for (param, declared) in [&mut merged.ret].into_iter().chain(&mut merged.params).zip(declared) {
+            let mut added = declared.flags;
+            for exclusive in [ParamFlags::SIGNEXT | ParamFlags::ZEROEXT | ParamFlags::NOEXT, ParamFlags::WITH_POINTEE] {
+                if param.flags.intersects(exclusive) {
+                    added -= exclusive;
+                }
+            }
+            param.flags |= added;
+            param.pointee = param.pointee.or(declared.pointee);
+            param.align = param.align.or(declared.align);
+            param.align_stack = param.align_stack.or(declared.align_stack);
+        }
+        let behaviour =
+            FnFlags::NORETURN | FnFlags::NOUNWIND | FnFlags::RETURNS_TWICE | FnFlags::COLD | FnFlags::WILLRETURN;
+        merged.attrs.flags |= callee.attrs.flags & behaviour;
+        merged.attrs.memory.restrict(callee.attrs.memory);
+        self.signatures.intern(merged)
     }
 }
 
@@ -96,8 +126,8 @@ impl Convention {
         ("graalcc", 107),
     ];
 
-    pub fn from_keyword(word: &str) -> Option<Self> {
-        Self::KEYWORDS.iter().find(|entry| entry.0 == word).map(|entry| Self(entry.1))
+    pub fn from_keyword(word: impl AsRef<[u8]>) -> Option<Self> {
+        Self::KEYWORDS.iter().find(|entry| entry.0.as_bytes() == word.as_ref()).map(|entry| Self(entry.1))
     }
 }
 
@@ -165,6 +195,12 @@ bitflags! {
     }
 }
 
+impl ParamFlags {
+    /// The attributes that come with a type.
+    pub const WITH_POINTEE: Self =
+        Self::BYVAL.union(Self::SRET).union(Self::BYREF).union(Self::INALLOCA).union(Self::ELEMENTTYPE);
+}
+
 bitflags! {
     /// Each flag is its IR keyword in capitals.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -201,6 +237,15 @@ pub struct MemoryEffects {
     pub writes: bool,
     /// It reaches only what its pointer arguments point to.
     pub arguments_only: bool,
+}
+
+impl MemoryEffects {
+    /// Keeps what both allow.
+    pub fn restrict(&mut self, other: Self) {
+        self.reads &= other.reads;
+        self.writes &= other.writes;
+        self.arguments_only |= other.arguments_only;
+    }
 }
 
 impl Default for MemoryEffects {

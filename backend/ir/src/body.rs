@@ -49,6 +49,10 @@ macro_rules! pools {
         #[derive(Clone, Debug, Default)]
         pub struct Pools { $(pub(crate) $field: Vec<$item>,)* }
 
+        impl Pools {
+            fn clear(&mut self) { $(self.$field.clear();)* }
+        }
+
         $(impl Pooled for $item {
             #[inline]
             fn pool(pools: &Pools) -> &Vec<Self> { &pools.$field }
@@ -118,6 +122,16 @@ impl Op {
 }
 
 impl Body {
+    /// Empties the body and keeps its buffers.
+    pub(crate) fn clear(&mut self) {
+        self.insts.clear();
+        self.blocks.clear();
+        self.positions.clear();
+        self.sources.clear();
+        self.weights.clear();
+        self.pools.clear();
+    }
+
     pub fn block_insts(&self, block: Block) -> impl DoubleEndedIterator<Item = Inst> + ExactSizeIterator + use<> {
         let BlockData { start, end } = self.blocks[block];
         (start.as_u32()..end.as_u32()).map(Inst::from_u32)

@@ -2,7 +2,7 @@
 
 use cranelift_entity::entity_impl;
 
-use crate::{Block, Flags, Global, Name, Op, Type};
+use crate::{Block, Flags, Global, Module, Name, Op, Type};
 
 /// An interned constant: `module[constant]` is its [`ConstData`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,4 +60,13 @@ pub struct InlineAsm {
     pub align_stack: bool,
     pub intel_dialect: bool,
     pub unwinds: bool,
+}
+
+impl InlineAsm {
+    /// The constraint of each argument of the call: the inputs and the indirect outputs.
+    pub fn argument_constraints<'a>(&self, module: &'a Module) -> impl Iterator<Item = &'a str> + use<'a> {
+        let takes_argument =
+            |code: &&str| code.starts_with("=*") || !(code.is_empty() || code.starts_with(['=', '~', '!']));
+        module[self.constraints].split(',').filter(takes_argument)
+    }
 }

@@ -240,6 +240,53 @@ pub enum Op {
 }
 
 impl Op {
+    /// The opcode as the text spells it.
+    pub const fn keyword(&self) -> &'static str {
+        match self {
+            Op::Binary { op, .. } => op.keyword(),
+            Op::Cast { op, .. } => op.keyword(),
+            Op::Br(_) | Op::CondBr { .. } => "br",
+            Op::FNeg(_) => "fneg",
+            Op::Freeze(_) => "freeze",
+            Op::ICmp { .. } => "icmp",
+            Op::FCmp { .. } => "fcmp",
+            Op::Select { .. } => "select",
+            Op::Phi(_) => "phi",
+            Op::Alloca { .. } => "alloca",
+            Op::Load { .. } => "load",
+            Op::Store { .. } => "store",
+            Op::Gep { .. } => "getelementptr",
+            Op::Fence { .. } => "fence",
+            Op::CmpXchg { .. } => "cmpxchg",
+            Op::AtomicRmw { .. } => "atomicrmw",
+            Op::ExtractValue { .. } => "extractvalue",
+            Op::InsertValue { .. } => "insertvalue",
+            Op::ExtractElement { .. } => "extractelement",
+            Op::InsertElement { .. } => "insertelement",
+            Op::ShuffleVector { .. } => "shufflevector",
+            Op::Call(_) => "call",
+            Op::VaArg { .. } => "va_arg",
+            Op::LandingPad { .. } => "landingpad",
+            Op::Ret(_) => "ret",
+            Op::Switch { .. } => "switch",
+            Op::IndirectBr { .. } => "indirectbr",
+            Op::Invoke { .. } => "invoke",
+            Op::CallBr { .. } => "callbr",
+            Op::Resume(_) => "resume",
+            Op::Unreachable => "unreachable",
+        }
+    }
+
+    pub const fn access(&self) -> Option<Access> {
+        match *self {
+            Op::Load { access, .. }
+            | Op::Store { access, .. }
+            | Op::CmpXchg { access, .. }
+            | Op::AtomicRmw { access, .. } => Some(access),
+            _ => None,
+        }
+    }
+
     pub const fn is_terminator(&self) -> bool {
         use Op::*;
         matches!(

@@ -1,10 +1,10 @@
 //! The families of `llvm.*` functions, and the shapes that the verifier holds their declarations to.
 //!
-//! A shape is the result, a colon, then the parameters. `I` is an integer or a vector of them, `F` a float or a vector
-//! of them, and `T` any type; all uses of one such capital are the same type. `E` is its element, `B` its shape in `i1`,
-//! and `O` the pair `{I, B}`. Each lower-case letter stands alone: `v` void, `p` pointer, `b` i1, `y` i8, `w` i32,
-//! `q` i64, `i` any integer, `j` integers and `g` floats with the capital's lanes, `m` metadata, `t` token, `a` anything.
-//! A `#` makes the next parameter a constant integer, and `*` ends the checking.
+//! A shape is the result, a colon, then the parameters. `I` is an integer, `F` a float and `T` a pointer, or a vector of
+//! them; all uses of one such capital are the same type. `E` is its element and `B` its shape in `i1`; `O`, `X` and `D`
+//! pair it with `B`, with `j` and with itself. Each lower-case letter stands alone: `v` void, `p` pointer, `b` i1,
+//! `y` i8, `w` i32, `q` i64, `i` any integer, `j` integers with the capital's lanes, `m` metadata, `t` token,
+//! `a` anything. A `#` makes the next parameter a constant integer, and `*` allows more parameters.
 
 macro_rules! intrinsics {
     ($($variant:ident = $name:literal $shape:literal,)*) => {
@@ -95,9 +95,9 @@ intrinsics! {
     FpToUiSat = "fptoui.sat" "j:F",
     Powi = "powi" "F:Fi",
     Ldexp = "ldexp" "F:Fj",
-    Frexp = "frexp" "a:F",
-    Modf = "modf" "a:F",
-    Sincos = "sincos" "a:F",
+    Frexp = "frexp" "X:F",
+    Modf = "modf" "D:F",
+    Sincos = "sincos" "D:F",
     Pow = "pow" "F:FF",
     Sin = "sin" "F:F",
     Cos = "cos" "F:F",

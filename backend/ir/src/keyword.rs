@@ -15,8 +15,10 @@ macro_rules! keywords {
             }
 
             #[inline]
-            pub fn from_keyword(word: &str) -> Option<Self> {
-                match word { $($text => Some(Self::$variant),)* _ => None }
+            pub fn from_keyword(word: impl AsRef<[u8]>) -> Option<Self> {
+                #![allow(non_upper_case_globals)]
+                $(const $variant: &[u8] = $text.as_bytes();)*
+                match word.as_ref() { $($variant => Some(Self::$variant),)* _ => None }
             }
         }
 

@@ -10,20 +10,27 @@
 mod arch;
 mod attributes;
 mod body;
+mod builder;
 mod constant;
 mod error;
+mod float;
 mod global;
 mod inst;
 mod intern;
 mod intrinsic;
 mod keyword;
 mod layout;
+pub mod limits;
 mod module;
+mod printer;
+mod reader;
 mod types;
+mod verify;
 
 pub use arch::Arch;
 pub use attributes::{Convention, FnAttrs, FnFlags, MemoryEffects, Param, ParamFlags, Signature, SignatureData};
 pub use body::{BlockData, Body, Pooled, SourceLine};
+pub use builder::Builder;
 pub use constant::{Const, ConstData, ConstKind, InlineAsm};
 pub use error::{Error, Position};
 pub use global::{
@@ -34,10 +41,13 @@ pub use intern::{Interner, Name, Names};
 pub use intrinsic::Intrinsic;
 pub use layout::{Align, DataLayout, Layouts};
 pub use module::{Module, ModuleFlags};
+pub use printer::Shown;
 pub use types::{FloatKind, FunctionType, Type, TypeData, Types};
+pub use verify::verify;
 
 /// Reads and verifies a module.
 pub fn parse(text: impl AsRef<[u8]>) -> Result<Module, Error> {
-    let _ = text;
-    Err(Error::new(Position::default(), "the reader is not written yet"))
+    let module = reader::read(text.as_ref()).map_err(|error| *error)?;
+    verify(&module)?;
+    Ok(module)
 }

@@ -18,7 +18,7 @@ pub struct Module {
     /// The lines of `module asm`, each with its place.
     pub asm: Vec<(String, Position)>,
     pub flags: ModuleFlags,
-    /// In the order of their first mention. Add one with [`Module::add_global`].
+    /// In the order of the text. Add one with [`Module::add_global`].
     pub globals: PrimaryMap<Global, GlobalData>,
     pub types: Types,
     pub consts: Interner<Const, ConstData>,
