@@ -8,7 +8,8 @@ use crate::Error;
 pub const HELP: &str = "\
 Compiles textual LLVM IR for AVR, i686, x86-64 or s390x. Options are spelt as for llc, with one dash or two.
 
-Usage: spillc [OPTIONS] [IN.ll | -] [OBJECT.o | LIBRARY.a]...
+Usage: spillc [OPTIONS] [IN.ll | -]
+       spillc [OPTIONS] -filetype=exe (IN.ll | OBJECT.o | LIBRARY.a)...
 
 Output:
   -o OUT                      Where to write, or - for standard output. Default: beside the input
