@@ -31,6 +31,6 @@ pub use avr_parts::{Core, Device, Features};
 pub use firmware::{Firmware, FirmwareError};
 pub use io::Level;
 pub use isa::Instruction;
-pub use machine::{Access, Conventions, Cost, Machine, OutOfRange, Snapshot, StackChecks, Step, Write};
+pub use machine::{Access, Conventions, Cost, Machine, OutOfRange, Snapshot, StackChecks, Step, Translation, Write};
 pub use memory::Permission;
 pub use stop::{Dependence, Fault, FaultKind, Stop};

@@ -47,6 +47,16 @@ impl Slot {
 
     pub const COUNT: usize = 64;
 
+    /// The bits that can ever be set in it.
+    pub const fn possible_bits(self) -> u32 {
+        match self {
+            Self(..32) | Self(41..=45) => 0xff,
+            Self::T | Self::I | Self::HOLD | Self::PENDING => 1,
+            Self::SP => 0xffff,
+            _ => u32::MAX,
+        }
+    }
+
     pub const fn index(self) -> usize {
         self.0 as usize % Self::COUNT
     }

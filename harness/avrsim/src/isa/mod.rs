@@ -31,6 +31,7 @@ pub(crate) enum Op {
     Undefined,
     /// avrtest's `cpse rN, rN; .word 0xffff`.
     SystemCall,
+    // From here to `Bld`, only registers and flags are involved.
     Add, Adc, Sub, Sbc, Subi, Sbci, Cp, Cpc, Cpi, Adiw, Sbiw, Inc, Dec, Neg,
     And, Andi, Or, Ori, Eor, Com, Asr, Lsr, Ror, Swap,
     Mul, Muls, Mulsu, Fmul, Fmuls, Fmulsu,
@@ -143,6 +144,12 @@ impl Instruction {
     /// Its size in bytes.
     pub fn size(&self) -> u32 {
         2 * u32::from(self.words)
+    }
+
+    /// Whether it is one word that touches only registers and the flags other than I.
+    pub(crate) fn only_computes(&self) -> bool {
+        (Op::Add as u8..=Op::Bld as u8).contains(&(self.op as u8))
+            && !matches!((self.op, self.r), (Op::Bset | Op::Bclr, 7))
     }
 
     /// Whether it pushes a return address.

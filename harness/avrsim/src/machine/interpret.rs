@@ -246,13 +246,18 @@ impl Machine {
         Ok(())
     }
 
+    #[inline(always)]
+    pub(super) fn fetch(&mut self) -> Instruction {
+        match self.program.decoded.get(self.state.pc as usize) {
+            Some(known) if known.op != Op::Undecoded => *known,
+            _ => self.program.fetch(self.state.pc),
+        }
+    }
+
     /// Executes at least one instruction, and goes on to the horizon.
     pub(super) fn interpret(&mut self) -> Outcome {
         loop {
-            let instruction = match self.program.decoded.get(self.state.pc as usize) {
-                Some(known) if known.op != Op::Undecoded => *known,
-                _ => self.program.fetch(self.state.pc),
-            };
+            let instruction = self.fetch();
             self.execute::<false>(&instruction)?;
             if self.state.cycles >= self.horizon {
                 return Ok(());

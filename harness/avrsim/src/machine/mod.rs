@@ -6,6 +6,8 @@ mod interpret;
 mod interrupts;
 mod run;
 mod stack;
+#[cfg_attr(not(target_arch = "x86_64"), path = "no_translator.rs")]
+mod translate;
 
 use std::io::Read;
 use std::ops::Range;
@@ -40,6 +42,19 @@ pub struct Machine {
     pub(crate) profile: Option<Vec<Cost>>,
     conventions: Conventions,
     input: Option<Box<dyn Read + Send>>,
+    translation: Translation,
+    translator: translate::Translator,
+}
+
+/// When to translate the program to the host's own code, which is possible on x86-64. Only speed depends on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Translation {
+    /// Once that is likely to pay.
+    #[default]
+    WhenHot,
+    Never,
+    /// Almost at once, which is for testing the translator.
+    Eagerly,
 }
 
 /// Everything that running can change.
@@ -140,6 +155,8 @@ impl Machine {
             profile: None,
             conventions: Conventions::default(),
             input: None,
+            translation: Translation::default(),
+            translator: translate::Translator::default(),
         };
         this.state.slots[Slot::FLASH_WINDOW] = device.mapped_flash.map_or(0, |window| window.flash_start);
         this.set_sreg(0);
@@ -191,7 +208,10 @@ impl Machine {
         }
     }
 
-    fn forget_translations(&mut self) {}
+    pub fn set_translation(&mut self, translation: Translation) {
+        self.translation = translation;
+        self.forget_translations();
+    }
 
     pub fn snapshot(&self) -> Snapshot {
         Snapshot { device: self.device, state: self.state.clone() }
@@ -313,12 +333,14 @@ impl Machine {
 
     /// Starts counting the cost of each instruction, from zero.
     pub fn start_profile(&mut self) {
+        self.collect_translated_profile();
         self.profile = Some(Vec::new());
     }
 
     /// Stops counting, and returns the address and cost of each instruction that ran, in order of address.
     /// The cycles of entering an interrupt go to the first instruction that it runs.
     pub fn take_profile(&mut self) -> Vec<(u32, Cost)> {
+        self.collect_translated_profile();
         let costs = self.profile.take().unwrap_or_default();
         (0..).step_by(2).zip(costs).filter(|(_, cost)| *cost != Cost::default()).collect()
     }

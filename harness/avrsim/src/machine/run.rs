@@ -106,7 +106,7 @@ impl Machine {
             let review = (state.interrupts.reviews + 1) * REVIEW_PERIOD;
             by_instructions.min(budget.cycles).min(review).min(self.next_event().unwrap_or(u64::MAX))
         };
-        self.releasing_hold(Self::interpret)
+        self.releasing_hold(Self::run_stretch)
     }
 
     fn advance_one(&mut self, last_instruction: u64, stops_at_breakpoints: bool) -> Outcome {

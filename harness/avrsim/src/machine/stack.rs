@@ -210,7 +210,8 @@ impl Machine {
         let (range, floor) = (&self.state.stack.checks.range, self.stack_floor());
         let wraps = sp > old_sp && sp >= self.state.memory.end();
         let leaves = !range.is_empty() && old_sp + 1 >= floor && (sp + 1 < floor || wraps);
-        if leaves && self.derives_from_sp(spl_write) {
+        let [low, high] = self.window();
+        if leaves && !(low..=high).contains(&sp) && self.derives_from_sp(spl_write) {
             self.close_stack_window();
             return self.fault(FaultKind::StackOverflow { sp: sp as u16 });
         }
