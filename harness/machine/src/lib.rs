@@ -1,1 +1,29 @@
-//! The strict machines that spillcheck runs binaries on.
+//! The machines that spillcheck runs binaries on.
+//!
+//! An [`Image`] is a loaded ELF file. A [`Guest`] is a fresh machine holding one: it calls functions by the target's
+//! ABI, plays the part of stubs, measures costs and checks the ABI's rules wherever control crosses into or out of
+//! the program. Below it, one `Machine` interface hides whether avrsim or Unicorn executes the code.
+//!
+//! Nothing here asks the backend how values are passed, or a mistake that both shared would pass.
+
+mod abi;
+mod avr;
+mod bits;
+mod boundary;
+mod fault;
+mod guest;
+mod image;
+mod machine;
+mod registers;
+mod signature;
+mod target;
+mod unicorn;
+
+pub use bits::Bits;
+pub use fault::{Fault, FaultKind};
+pub use guest::{Call, Costs, Event, Guest};
+pub use image::{Image, Symbol};
+pub use machine::{Buffer, Console, Jump, Placement, Recording, Sample, Store, Watch};
+pub use registers::Register;
+pub use signature::{Extension, Kind, Param, Scalar, Signature, Ty, Value};
+pub use target::Target;

@@ -1,0 +1,251 @@
+//! Exact counts from a hook that runs once per block.
+//!
+//! A hook on every instruction would cost five times the speed. So each block is decoded when first seen, to learn how
+//! many instructions it has and how far it lowers SP. Where SP falls by an amount that only running can tell and rises
+//! again within the block, a hook on that one instruction, a *probe*, reads it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use unicorn_engine::Unicorn;
+
+use super::{Exit, State, read, stop};
+use crate::Sample;
+
+/// What the counts need to know of an instruction.
+pub struct Decoded {
+    pub len: u8,
+    pub sp: SpEffect,
+    /// Whether it only ever branches to itself or falls through, changing nothing.
+    pub spins: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SpEffect {
+    None,
+    Add(i64),
+    /// It sets SP to a value that it has had before.
+    Restore,
+    Unknown,
+}
+
+/// What the hook needs each time.
+#[derive(Clone, Copy, Default)]
+struct Block {
+    pc: u64,
+    size: u32,
+    instructions: u32,
+    /// How far SP is known to fall below its value on entry.
+    dip: u32,
+    /// Whether it may leave SP at a low that only the next block can see.
+    ends_low: bool,
+    /// Whether it is a breakpoint, spins or lacks its probes.
+    special: bool,
+    hits: u64,
+}
+
+#[derive(Default)]
+struct Details {
+    addresses: Vec<u64>,
+    probes: Vec<u64>,
+    spins: bool,
+}
+
+const RECENT: usize = 4096;
+
+pub struct Blocks {
+    /// The first is a placeholder that matches no address.
+    blocks: Vec<Block>,
+    details: Vec<Details>,
+    by_pc: FxHashMap<u64, u32>,
+    /// A direct-mapped cache of `by_pc`.
+    recent: Box<[u32; RECENT]>,
+    breakpoints: FxHashSet<u64>,
+    current: u32,
+    sp_unseen: bool,
+    records_path: bool,
+    deadline: u64,
+    pub instructions: u64,
+    /// The block that the hook last refused to enter.
+    pub stopped_at: u64,
+}
+
+impl Default for Blocks {
+    fn default() -> Blocks {
+        Blocks {
+            blocks: vec![Block { pc: u64::MAX, ..Block::default() }],
+            details: vec![Details::default()],
+            by_pc: FxHashMap::default(),
+            recent: Box::new([0; RECENT]),
+            breakpoints: FxHashSet::default(),
+            current: 0,
+            sp_unseen: false,
+            records_path: false,
+            deadline: 0,
+            instructions: 0,
+            stopped_at: 0,
+        }
+    }
+}
+
+#[inline]
+pub fn on_block(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
+    let blocks = &cpu.get_data().blocks;
+    let mut index = blocks.recent[(pc / 2) as usize % RECENT];
+    if !blocks.blocks.get(index as usize).is_some_and(|block| block.pc == pc && block.size == size) {
+        index = find(cpu, pc, size);
+    }
+    let State { blocks, sp, .. } = cpu.get_data();
+    let block = blocks.blocks[index as usize];
+    if block.dip > 0 || blocks.sp_unseen {
+        let sp = cpu.reg_read(*sp).unwrap_or(u64::MAX);
+        let entered = !block.special || cpu.get_data().blocks.objection(index).is_none();
+        cpu.get_data_mut().note_sp(sp.wrapping_sub(if entered { block.dip.into() } else { 0 }));
+    }
+    let State { blocks, recording, .. } = cpu.get_data_mut();
+    if (block.special || blocks.instructions >= blocks.deadline)
+        && let Some(exit) = blocks.objection(index)
+    {
+        blocks.stopped_at = pc;
+        return stop(cpu, exit);
+    }
+    if blocks.records_path
+        && pc != blocks.end()
+        && let Some(from) = blocks.last_instruction()
+    {
+        recording.jump(from, pc);
+    }
+    (blocks.current, blocks.sp_unseen) = (index, block.ends_low);
+    blocks.instructions += u64::from(block.instructions);
+    blocks.blocks[index as usize].hits += 1;
+}
+
+#[cold]
+fn find(cpu: &mut Unicorn<State>, pc: u64, size: u32) -> u32 {
+    let blocks = &cpu.get_data().blocks;
+    let known = blocks.by_pc.get(&pc).copied().filter(|&index| blocks.blocks[index as usize].size == size);
+    let index = known.unwrap_or_else(|| {
+        let mut code = vec![0; size as usize];
+        read(cpu, pc, &mut code);
+        let State { isa, blocks, .. } = cpu.get_data_mut();
+        blocks.add(pc, size, &isa.decode(&code, pc))
+    });
+    cpu.get_data_mut().blocks.recent[(pc / 2) as usize % RECENT] = index;
+    index
+}
+
+impl Blocks {
+    pub fn reset(&mut self, code_kept: bool, records_path: bool) {
+        for pc in std::mem::take(&mut self.breakpoints) {
+            self.set_breakpoint(pc, false);
+        }
+        if !code_kept {
+            self.blocks.truncate(1);
+            self.details.truncate(1);
+            self.by_pc.clear();
+        }
+        self.records_path = records_path;
+        self.start_meter();
+    }
+
+    pub fn start_meter(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.hits = 0);
+        (self.instructions, self.current, self.sp_unseen) = (0, 0, false);
+    }
+
+    pub fn allow(&mut self, budget: u64) {
+        self.deadline = self.instructions.saturating_add(budget);
+    }
+
+    pub fn set_breakpoint(&mut self, pc: u64, on: bool) {
+        _ = if on { self.breakpoints.insert(pc) } else { self.breakpoints.remove(&pc) };
+        if let Some(&index) = self.by_pc.get(&pc) {
+            self.update_special(index as usize);
+        }
+    }
+
+    fn update_special(&mut self, index: usize) {
+        let (block, details) = (&mut self.blocks[index], &self.details[index]);
+        block.special = details.spins || !details.probes.is_empty() || self.breakpoints.contains(&block.pc);
+    }
+
+    /// Why a block must not be entered now.
+    #[cold]
+    fn objection(&self, index: u32) -> Option<Exit> {
+        let details = &self.details[index as usize];
+        let reasons = [
+            (self.breakpoints.contains(&self.blocks[index as usize].pc), Exit::Breakpoint),
+            (details.spins && self.current == index, Exit::Spin),
+            (self.instructions >= self.deadline, Exit::Budget),
+            (!details.probes.is_empty(), Exit::Probes),
+        ];
+        reasons.into_iter().find(|reason| reason.0).map(|reason| reason.1)
+    }
+
+    fn add(&mut self, pc: u64, size: u32, code: &[Decoded]) -> u32 {
+        let mut block = Block { pc, size, instructions: code.len().max(1) as u32, ..Block::default() };
+        let mut details = Details { spins: matches!(code, [only] if only.spins), ..Details::default() };
+        let (mut at, mut offset) = (pc, Some(0i64));
+        for instruction in code {
+            let lowers = matches!(instruction.sp, SpEffect::Add(by) if by < 0);
+            if block.ends_low && !lowers && instruction.sp != SpEffect::None {
+                details.probes.push(at);
+                block.ends_low = false;
+            }
+            offset = match instruction.sp {
+                SpEffect::None => offset,
+                SpEffect::Add(by) => offset.map(|offset| offset + by),
+                SpEffect::Restore | SpEffect::Unknown => None,
+            };
+            block.dip = block.dip.max(offset.and_then(|offset| u32::try_from(-offset).ok()).unwrap_or(0));
+            block.ends_low |= instruction.sp == SpEffect::Unknown || lowers && offset.is_none();
+            details.addresses.push(at);
+            at += u64::from(instruction.len);
+        }
+        let index = self.blocks.len();
+        self.blocks.push(block);
+        self.details.push(details);
+        self.by_pc.insert(pc, index as u32);
+        self.update_special(index);
+        index as u32
+    }
+
+    /// The probes that the block at `pc` is waiting for, and where it ends.
+    pub fn take_probes(&mut self, pc: u64) -> (Vec<u64>, u64) {
+        let index = self.by_pc[&pc] as usize;
+        let probes = std::mem::take(&mut self.details[index].probes);
+        self.update_special(index);
+        (probes, pc + u64::from(self.blocks[index].size))
+    }
+
+    /// The address after the latest block entered.
+    pub fn end(&self) -> u64 {
+        let block = &self.blocks[self.current as usize];
+        block.pc + u64::from(block.size)
+    }
+
+    /// The last instruction of the latest block entered.
+    pub fn last_instruction(&self) -> Option<u64> {
+        self.details[self.current as usize].addresses.last().copied()
+    }
+
+    /// Takes back the count of the instructions that a fault at `pc` kept from running.
+    pub fn uncount_after(&mut self, pc: u64) {
+        let addresses = &self.details[self.current as usize].addresses;
+        self.instructions -= addresses.iter().rev().position(|&at| at == pc).unwrap_or(0) as u64;
+    }
+
+    pub fn profile(&self) -> Vec<Sample> {
+        let ran = self.blocks.iter().zip(&self.details).filter(|(block, _)| block.hits > 0);
+        let mut samples: Vec<_> = ran
+            .flat_map(|(block, details)| {
+                details.addresses.iter().map(|&pc| Sample { pc, count: block.hits, cycles: 0 })
+            })
+            .collect();
+        // Blocks overlap where a jump lands in the middle of one.
+        samples.sort_by_key(|sample| sample.pc);
+        samples.dedup_by(|next, kept| {
+            kept.count += if next.pc == kept.pc { next.count } else { 0 };
+            next.pc == kept.pc
+        });
+        samples
+    }
+}

@@ -1,0 +1,154 @@
+//! What the engine needs to know of s390x.
+
+use unicorn_engine::{Arch, Mode, RegisterS390X as R, Unicorn, uc_error};
+
+use super::blocks::{Decoded, SpEffect};
+use super::{Cpu, Exit, Isa, Meaning, State, linux};
+use crate::FaultKind;
+use crate::registers::Reg;
+
+/// 64-bit addressing, in problem state.
+const PSW_MASK: u64 = 0x0001_0001_8000_0000;
+const CC_SHIFT: u32 = 44;
+/// Turns on the additional floating-point registers and the vector facility.
+const CR0: u64 = 0x600e0;
+const SVC_INTERRUPT: u32 = 2;
+const SP: u8 = 15;
+
+pub struct S390x;
+
+fn length(first_byte: u8) -> u8 {
+    [2, 4, 4, 6][usize::from(first_byte >> 6)]
+}
+
+/// The bytes that identify an instruction, wherever its format keeps them.
+fn opcode(code: &[u8; 6]) -> u16 {
+    let second = match code[0] {
+        0x01 | 0xb2 | 0xb3 | 0xb9 | 0xe5 => code[1],
+        0xa5 | 0xa7 | 0xc0 | 0xc2 | 0xc4 | 0xc6 | 0xc8 | 0xcc => code[1] & 0xf,
+        0xe3 | 0xe6 | 0xe7 | 0xeb | 0xec | 0xed => code[5],
+        _ => 0,
+    };
+    u16::from_be_bytes([code[0], second])
+}
+
+fn padded(code: &[u8]) -> [u8; 6] {
+    std::array::from_fn(|index| code.get(index).copied().unwrap_or(0))
+}
+
+fn sp_effect(code: &[u8; 6]) -> SpEffect {
+    let (first, second) = (code[1] >> 4, code[1] & 0xf);
+    let halfword = i64::from(i16::from_be_bytes([code[2], code[3]]));
+    let from_sp = second == 0 && code[2] >> 4 == SP;
+    let short = halfword & 0xfff;
+    match opcode(code) {
+        // LMG and LGDR, with which epilogues restore SP.
+        0xeb04 if second == SP || first > second => SpEffect::Restore,
+        0xb3cd if code[3] >> 4 == SP => SpEffect::Restore,
+        // Operations on registers name their result in the last byte.
+        0xb900..=0xb9ff if code[3] >> 4 == SP => SpEffect::Unknown,
+        _ if first != SP => SpEffect::None,
+        // AGHI, AGFI, LA and LAY.
+        0xa70b => SpEffect::Add(halfword),
+        0xc208 => SpEffect::Add(i32::from_be_bytes([code[2], code[3], code[4], code[5]]).into()),
+        0x4100 if from_sp => SpEffect::Add(short),
+        0xe371 if from_sp => SpEffect::Add(i64::from(code[4] as i8) << 12 | short),
+        // Branches have a mask in this field, and so always taken ones look as if they named SP.
+        0x0700 | 0x4700 | 0xa704 | 0xc004 | 0xe347 => SpEffect::None,
+        // Other loads, arithmetic and logic with immediates or memory, and shifts. Not STG and STMG.
+        0x4100 | 0xa500..=0xa5ff | 0xc000..=0xc2ff | 0xec00..=0xecff => SpEffect::Unknown,
+        0xe304 | 0xe308..=0xe30b | 0xe371 | 0xe380 | 0xeb0a..=0xeb0d => SpEffect::Unknown,
+        _ => SpEffect::None,
+    }
+}
+
+impl Isa for S390x {
+    fn open(&self, state: State) -> Result<Cpu, uc_error> {
+        Unicorn::new_with_data(Arch::S390X, Mode::BIG_ENDIAN, state)
+    }
+
+    fn prepare(&self, cpu: &mut Cpu) -> Result<(), uc_error> {
+        cpu.reg_write(R::PSWM, PSW_MASK)?;
+        cpu.reg_write(R::CR0, CR0)
+    }
+
+    fn pc_and_sp(&self) -> (i32, i32) {
+        (R::PC.into(), R::R15.into())
+    }
+
+    fn address_space(&self) -> (u64, u64) {
+        (0x2aa_0000_0000, 0x3ff_0000_0000)
+    }
+
+    fn get(&self, cpu: &Cpu, reg: Reg) -> u128 {
+        let read = |first: R, n: u8| u128::from(cpu.reg_read(first as i32 + i32::from(n)).unwrap_or(0));
+        match reg {
+            Reg::Gpr(n) => read(R::R0, n),
+            Reg::Sp => read(R::R0, SP),
+            // Despite its name, `F0_HI` is the right half.
+            Reg::Vec(n) => read(R::F0, n) << 64 | read(R::F0_HI, n),
+            Reg::Flags => read(R::PSWM, 0) >> CC_SHIFT & 3,
+            Reg::Thread => read(R::A0, 0) << 32 | read(R::A0, 1),
+            Reg::St(_) | Reg::X87Depth | Reg::Pair(_) => unreachable!("s390x has no {reg:?}"),
+        }
+    }
+
+    fn set(&self, cpu: &mut Cpu, reg: Reg, value: u128) {
+        let mut write = |first: R, n: u8, value: u128| cpu.reg_write(first as i32 + i32::from(n), value as u64);
+        let written = match reg {
+            Reg::Gpr(n) => write(R::R0, n, value),
+            Reg::Sp => write(R::R0, SP, value),
+            Reg::Vec(n) => write(R::F0, n, value >> 64).and(write(R::F0_HI, n, value)),
+            Reg::Flags => write(R::PSWM, 0, u128::from(PSW_MASK) | value << CC_SHIFT),
+            Reg::Thread => write(R::A0, 0, value >> 32).and(write(R::A0, 1, value)),
+            Reg::St(_) | Reg::X87Depth | Reg::Pair(_) => unreachable!("s390x has no {reg:?}"),
+        };
+        written.expect("Unicorn has every register that the ABI names");
+    }
+
+    fn decode(&self, mut code: &[u8], _: u64) -> Vec<Decoded> {
+        let mut decoded = Vec::new();
+        while let Some(&first) = code.first() {
+            let (len, bytes) = (length(first), padded(code));
+            // BRC and BRCL with no displacement.
+            let spins = matches!(opcode(&bytes), 0xa704 | 0xc004) && bytes[2..len.into()].iter().all(|&byte| byte == 0);
+            decoded.push(Decoded { len, sp: sp_effect(&bytes), spins });
+            code = code.get(len.into()..).unwrap_or(&[]);
+        }
+        decoded
+    }
+
+    fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Meaning {
+        if exit == Exit::Interrupt(SVC_INTERRUPT) {
+            return Meaning::SystemCall { next: pc + 2, number: (code[1] != 0).then_some(code[1].into()) };
+        }
+        // Unicorn reports every program check alike, so the instruction has to tell which it was.
+        match opcode(&padded(code)) {
+            0x1d00 | 0x5d00 | 0xb90d | 0xb91d | 0xb987 | 0xb997 | 0xe30d | 0xe31d | 0xe387 | 0xe397 => {
+                Meaning::Fault(FaultKind::Divide, "divided by zero or overflowed".into())
+            }
+            // Compilers trap by jumping into the middle of the jump, or with the compare-and-trap and load-and-trap forms.
+            0x0000
+            | 0xb960
+            | 0xb961
+            | 0xb972
+            | 0xb973
+            | 0xec70..=0xec73
+            | 0xeb23
+            | 0xeb2b
+            | 0xe385
+            | 0xe39c
+            | 0xe39d
+            | 0xe39f
+            | 0xe3c8 => Meaning::Fault(FaultKind::Trap, "trapped".into()),
+            _ => {
+                let bytes: String = code[..length(code[0]).into()].iter().map(|byte| format!("{byte:02x}")).collect();
+                Meaning::Unfaithful(format!("the emulator cannot execute the instruction {bytes}"))
+            }
+        }
+    }
+
+    fn system_calls(&self) -> &'static linux::Convention {
+        &linux::S390X
+    }
+}

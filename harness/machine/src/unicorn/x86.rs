@@ -1,0 +1,201 @@
+//! What the engine needs to know of i686 and x86-64.
+
+use iced_x86::{
+    Decoder, DecoderOptions, FlowControl, Formatter, GasFormatter, Instruction, Mnemonic, OpKind, Register,
+};
+use unicorn_engine::{Arch, Mode, Prot, RegisterX86 as R, Unicorn, uc_error};
+
+use super::blocks::{Decoded, SpEffect};
+use super::pages::{Fill, PAGE};
+use super::{Cpu, Exit, GUARD, Isa, Meaning, State, linux};
+use crate::registers::Reg;
+use crate::{Bits, FaultKind};
+
+const LINUX_INTERRUPT: u32 = 0x80;
+
+const NARROW: [R; 8] = [R::EAX, R::ECX, R::EDX, R::EBX, R::ESP, R::EBP, R::ESI, R::EDI];
+const WIDE: [R; 16] = [
+    R::RAX,
+    R::RCX,
+    R::RDX,
+    R::RBX,
+    R::RSP,
+    R::RBP,
+    R::RSI,
+    R::RDI,
+    R::R8,
+    R::R9,
+    R::R10,
+    R::R11,
+    R::R12,
+    R::R13,
+    R::R14,
+    R::R15,
+];
+/// The tag of an empty x87 register.
+const EMPTY: u64 = 3;
+/// Where the status word has the top of the x87 stack.
+const TOP_SHIFT: u32 = 11;
+
+pub struct X86 {
+    pub bits: u32,
+}
+
+impl X86 {
+    fn number(&self, reg: Reg) -> i32 {
+        match reg {
+            Reg::Gpr(n) if self.bits == 64 => WIDE[n as usize].into(),
+            Reg::Gpr(n) => NARROW[n as usize].into(),
+            Reg::Sp => self.number(Reg::Gpr(4)),
+            Reg::Vec(n) => R::XMM0 as i32 + i32::from(n),
+            Reg::St(n) => R::ST0 as i32 + i32::from(n),
+            Reg::Flags => R::EFLAGS.into(),
+            Reg::Thread => R::FS_BASE.into(),
+            Reg::X87Depth => R::FPTAG.into(),
+            Reg::Pair(_) => unreachable!("x86 has no register pairs"),
+        }
+    }
+
+    fn decoder<'a>(&self, code: &'a [u8], pc: u64) -> Decoder<'a> {
+        Decoder::with_ip(self.bits, code, pc, DecoderOptions::NONE)
+    }
+}
+
+/// In 32-bit mode a segment's base can only come from a descriptor table, which the other segments must then use too.
+fn set_gs_base(cpu: &mut Cpu, base: u64) -> Result<(), uc_error> {
+    /// Present, writable, 32-bit and 4 GiB long.
+    const DATA: u64 = 0x00cf_9300_0000_ffff;
+    let state = cpu.get_data_mut();
+    let table = state.stack.end + 2 * GUARD;
+    state.pages.map(table..table + PAGE, Prot::READ | Prot::WRITE, Fill::Zero);
+    state.thread = base;
+    let descriptors = [0, DATA, DATA | (base & 0xff_ffff) << 16 | (base >> 24) << 56];
+    super::write(cpu, table, &descriptors.map(u64::to_le_bytes).concat());
+    // A selector, the base and the limit.
+    cpu.reg_write_long(R::GDTR, &[0, table, 8 * descriptors.len() as u64 - 1].map(u64::to_le_bytes).concat())?;
+    [(R::SS, 8), (R::DS, 8), (R::ES, 8), (R::GS, 16)]
+        .into_iter()
+        .try_for_each(|(segment, selector)| cpu.reg_write(segment, selector))
+}
+
+fn is_sp(register: Register) -> bool {
+    matches!(register, Register::ESP | Register::RSP)
+}
+
+fn sp_effect(instruction: &Instruction) -> SpEffect {
+    let names_sp = |operand| operand < instruction.op_count() && is_sp(instruction.op_register(operand));
+    let immediate = instruction.try_immediate(1).ok().map(|value| i64::from(value as i32));
+    let (base, plain) = (instruction.memory_base(), instruction.memory_index() == Register::None);
+    let frame_pointer = |register| matches!(register, Register::EBP | Register::RBP);
+    match (instruction.mnemonic(), immediate) {
+        (Mnemonic::Leave, _) => SpEffect::Restore,
+        (Mnemonic::Xchg, _) if names_sp(1) => SpEffect::Unknown,
+        (mnemonic, _) if !names_sp(0) || matches!(mnemonic, Mnemonic::Push | Mnemonic::Cmp | Mnemonic::Test) => {
+            Some(instruction.stack_pointer_increment())
+                .filter(|&by| by != 0)
+                .map_or(SpEffect::None, |by| SpEffect::Add(by.into()))
+        }
+        (Mnemonic::Add, Some(by)) => SpEffect::Add(by),
+        (Mnemonic::Sub, Some(by)) => SpEffect::Add(-by),
+        (Mnemonic::Lea, _) if plain && is_sp(base) => {
+            SpEffect::Add((instruction.memory_displacement32() as i32).into())
+        }
+        (Mnemonic::Lea, _) if plain && frame_pointer(base) => SpEffect::Restore,
+        (Mnemonic::Mov, _)
+            if instruction.op1_kind() == OpKind::Register && frame_pointer(instruction.op1_register()) =>
+        {
+            SpEffect::Restore
+        }
+        _ => SpEffect::Unknown,
+    }
+}
+
+impl Isa for X86 {
+    fn open(&self, state: State) -> Result<Cpu, uc_error> {
+        Unicorn::new_with_data(Arch::X86, if self.bits == 64 { Mode::MODE_64 } else { Mode::MODE_32 }, state)
+    }
+
+    fn prepare(&self, cpu: &mut Cpu) -> Result<(), uc_error> {
+        cpu.reg_write(R::FPCW, 0x37f)?;
+        cpu.reg_write(R::FPTAG, 0xffff)?;
+        cpu.reg_write(R::MXCSR, 0x1f80)
+    }
+
+    fn pc_and_sp(&self) -> (i32, i32) {
+        (if self.bits == 64 { R::RIP } else { R::EIP }.into(), self.number(Reg::Sp))
+    }
+
+    fn address_space(&self) -> (u64, u64) {
+        if self.bits == 64 { (0x5555_0000_0000, 0x7ffe_0000_0000) } else { (0x7800_0000, 0xff00_0000) }
+    }
+
+    fn get(&self, cpu: &Cpu, reg: Reg) -> u128 {
+        let short = || cpu.reg_read(self.number(reg)).unwrap_or(0);
+        match reg {
+            Reg::Vec(_) | Reg::St(_) => {
+                cpu.reg_read_long(self.number(reg)).map_or(0, |bytes| Bits::from_memory(&bytes, false).low())
+            }
+            Reg::X87Depth => {
+                let tags = short();
+                (0..8).filter(|n| tags >> (2 * n) & 3 != EMPTY).count() as u128
+            }
+            Reg::Thread if self.bits == 32 => cpu.get_data().thread.into(),
+            _ => short().into(),
+        }
+    }
+
+    fn set(&self, cpu: &mut Cpu, reg: Reg, value: u128) {
+        let written = match reg {
+            Reg::Vec(_) | Reg::St(_) => cpu.reg_write_long(self.number(reg), &value.to_le_bytes()),
+            Reg::X87Depth => cpu
+                .reg_write(R::FPSW, ((8 - value as u64) % 8) << TOP_SHIFT)
+                .and_then(|()| cpu.reg_write(R::FPTAG, 0xffff >> (2 * value))),
+            Reg::Thread if self.bits == 32 => set_gs_base(cpu, value as u64),
+            _ => cpu.reg_write(self.number(reg), value as u64),
+        };
+        written.expect("Unicorn has every register that the ABI names");
+    }
+
+    fn decode(&self, code: &[u8], pc: u64) -> Vec<Decoded> {
+        let decoded = |instruction: Instruction| Decoded {
+            len: instruction.len() as u8,
+            sp: sp_effect(&instruction),
+            spins: (instruction.is_jmp_short_or_near() || instruction.is_jcc_short_or_near())
+                && instruction.near_branch_target() == instruction.ip(),
+        };
+        self.decoder(code, pc).into_iter().map(decoded).collect()
+    }
+
+    fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Meaning {
+        let instruction = self.decoder(code, pc).decode();
+        let text = || {
+            let mut text = String::new();
+            GasFormatter::new().format(&instruction, &mut text);
+            text
+        };
+        match exit {
+            Exit::Syscall => Meaning::SystemCall { next: instruction.next_ip(), number: None },
+            Exit::Interrupt(LINUX_INTERRUPT) if self.bits == 32 => {
+                Meaning::SystemCall { next: instruction.next_ip(), number: None }
+            }
+            Exit::Interrupt(0) => {
+                Meaning::Fault(FaultKind::Divide, format!("`{}` divided by zero or overflowed", text()))
+            }
+            _ if instruction.is_invalid() => {
+                Meaning::Fault(FaultKind::Illegal, "ran into bytes that are not an instruction".into())
+            }
+            _ if instruction.flow_control() == FlowControl::Exception || instruction.mnemonic() == Mnemonic::Int3 => {
+                Meaning::Fault(FaultKind::Trap, format!("trapped at `{}`", text()))
+            }
+            Exit::Interrupt(number) => {
+                Meaning::Fault(FaultKind::Illegal, format!("`{}` raised exception {number}", text()))
+            }
+            Exit::Other(Ok(())) => Meaning::Fault(FaultKind::Illegal, "ran a privileged instruction".into()),
+            _ => Meaning::Unfaithful(format!("the emulator cannot execute `{}`", text())),
+        }
+    }
+
+    fn system_calls(&self) -> &'static linux::Convention {
+        if self.bits == 64 { &linux::X86_64 } else { &linux::I686 }
+    }
+}
