@@ -1,9 +1,21 @@
 //! Arithmetic helpers, soft float and a small C library for spillc, as IR.
+//!
+//! Each routine is written once, generic over width and format, and is built for a target when its symbol is asked for.
+//! The target supplies `_start`, which calls `__spillc_start(argc, argv)`, and `setjmp` and `longjmp`; on Linux also
+//! `__spillc_syscall(number, a, b, c)` and `__spillc_set_thread_pointer(pointer)`, and on AVR `_exit(status)` and
+//! `__spillc_putchar(byte)`.
 
+mod atomic;
+mod catalog;
+mod code;
+mod float;
+mod integer;
+mod libc;
 mod names;
 
-pub use names::{INT_MODES, comparison_bits, float_mode, int_bits, libm_name, long_bits};
-use spillc_ir::{Arch, Module};
+use catalog::Catalog;
+pub use names::{INT_MODES, comparison_bits, division_name, float_mode, int_bits, int_mode, libm_name, long_bits};
+use spillc_ir::{Arch, Global, Module, limits};
 
 /// What the runtime's code depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +30,44 @@ impl Env {
 }
 
 /// A module that defines `symbol`, if the runtime has it. It may refer to other symbols of the runtime.
-pub fn module(_symbol: &str, _env: &Env) -> Option<Module> {
-    None
+pub fn module(symbol: &str, env: &Env) -> Option<Module> {
+    let mut module = Module::default();
+    define(symbol, env, &mut module).then_some(module)
+}
+
+/// One module that defines those of `symbols` that the runtime has, and all of the runtime that they need.
+pub fn closure<'a>(symbols: impl IntoIterator<Item = &'a str>, env: &Env) -> Module {
+    let mut module = Module::default();
+    for symbol in symbols {
+        define(symbol, env, &mut module);
+    }
+    let mut next = 0;
+    while let Some(global) = module.globals.get(Global::from_u32(next)) {
+        if global.is_declaration() {
+            let name = module[global.name].to_owned();
+            define(&name, env, &mut module);
+        }
+        next += 1;
+    }
+    module
+}
+
+/// Every symbol that the runtime defines, in no order, apart from the helpers for integers of over 128 bits.
+pub fn symbols(env: &Env) -> impl Iterator<Item = &'static str> + use<> {
+    Catalog::of(env.arch).symbols()
+}
+
+fn define(symbol: &str, env: &Env, module: &mut Module) -> bool {
+    Catalog::of(env.arch).define(symbol, module)
+        || wide_helpers(symbol, env).is_some_and(|helpers| helpers.define(symbol, module))
+}
+
+/// The helpers for the width that `symbol` names, if that is a multiple of 64 above 128.
+fn wide_helpers(symbol: &str, env: &Env) -> Option<Catalog> {
+    let digits = symbol.strip_prefix("__")?.trim_matches(|c: char| !c.is_ascii_digit());
+    let bits = digits.parse().ok().filter(|bits| bits % 64 == 0 && (192..=limits::INT_BITS).contains(bits))?;
+    let mut catalog = Catalog::new(env.arch);
+    integer::add_division(&mut catalog, bits);
+    float::add_integer_conversions(&mut catalog, bits);
+    Some(catalog)
 }

@@ -58,3 +58,17 @@ pub fn libm_name(operation: &str, format: FloatKind, arch: Arch) -> String {
     };
     format!("{operation}{suffix}")
 }
+
+/// The letters for any integer width: libgcc's, or `i256` and so on, as in `__fixdfi256`.
+pub fn int_mode(bits: u32) -> String {
+    INT_MODES.iter().find(|mode| mode.1 == bits).map_or_else(|| format!("i{bits}"), |mode| mode.0.into())
+}
+
+/// The division helper for one of [`INT_MODES`] or a greater multiple of 64 bits: `__udivsi3`, `__spillc_srem192`.
+pub fn division_name(signed: bool, remainder: bool, bits: u32) -> String {
+    if bits <= 128 {
+        format!("__{}{}{}3", if signed { "" } else { "u" }, if remainder { "mod" } else { "div" }, int_mode(bits))
+    } else {
+        format!("__spillc_{}{}{bits}", if signed { "s" } else { "u" }, if remainder { "rem" } else { "div" })
+    }
+}
