@@ -1,6 +1,7 @@
 //! Keeps what outside tools produce, failures too, under `target/corpus`. Delete a folder there to make it again.
 
 use std::fs;
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
 use crate::Result;
@@ -24,6 +25,24 @@ pub fn read(path: &Path) -> Result<String> {
 
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, contents)).map_err(about(path))
+}
+
+/// What `folder` holds, sorted.
+pub fn files(folder: &Path) -> Vec<PathBuf> {
+    let mut files: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    files.sort();
+    files
+}
+
+/// The names, without their extension, of the files in `folder` that have it.
+pub fn stems(folder: &Path, extension: &str) -> Vec<String> {
+    let files = files(folder).into_iter().filter(|path| path.extension().is_some_and(|its| its == extension));
+    files.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect()
+}
+
+/// A part for the name of what is made from a text of ours, so that a change to the text is not missed.
+pub fn fingerprint(text: &str) -> String {
+    format!("{:08x}", rustc_hash::FxBuildHasher.hash_one(text) as u32)
 }
 
 pub fn scratch() -> Result<tempfile::TempDir> {

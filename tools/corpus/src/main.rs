@@ -1,7 +1,12 @@
 //! Long runs and benchmarks of `spillc` on outside programs, beside llc and GCC.
 
+mod abi;
+mod bench;
 mod cache;
+mod generated;
 mod machine;
+mod packages;
+mod rust;
 mod session;
 mod suite;
 mod torture;
@@ -34,12 +39,48 @@ struct Arguments {
 enum Corpus {
     /// GCC's execute torture tests, from the package gcc-12-source
     Torture,
+    /// Calls between GCC's code and ours, across random C signatures
+    Abi {
+        /// How many signatures, rounded up to whole files
+        #[arg(long, default_value_t = 2000)]
+        count: usize,
+    },
+    /// Csmith's programs, which must print the checksum that GCC's build prints
+    Csmith {
+        /// How many seeds. About one in eight gives a program that never ends, and is left out
+        #[arg(long, default_value_t = 1200)]
+        count: u32,
+    },
+    /// llvm-stress's modules, which must compile with the checkers on
+    LlvmStress {
+        #[arg(long, default_value_t = 1000)]
+        count: u32,
+    },
+    /// Rust's `core`, and a program that uses it. Needs rust-src
+    Rust,
+    /// The cycles or instructions, and the size, of our code beside llc's and GCC's [default level: 2]
+    Bench,
+    /// Compile time and memory beside llc, on Rust's `core` and SQLite
+    Speed {
+        /// Take the best of this many runs
+        #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: u8,
+    },
+    /// How compile time grows with ten times the instructions, blocks, functions or live values
+    Scaling,
 }
 
 fn run(Arguments { corpus, selection }: Arguments) -> Result<bool> {
     let session = Session::start(selection)?;
     match corpus {
         Corpus::Torture => suite::run(&session, &torture::Torture::unpack()?),
+        Corpus::Abi { count } => suite::run(&session, &abi::Abi(count.div_ceil(abi::SIGNATURES_PER_FILE) as u32)),
+        Corpus::Csmith { count } => suite::run(&session, &generated::Csmith(count)),
+        Corpus::LlvmStress { count } => suite::run(&session, &generated::LlvmStress(count)),
+        Corpus::Rust => suite::run(&session, &rust::Rust),
+        Corpus::Bench => bench::quality::run(&session),
+        Corpus::Speed { runs } => bench::speed::run(&session, runs.into()),
+        Corpus::Scaling => bench::scaling::run(&session, 3),
     }
 }
 

@@ -28,7 +28,7 @@ pub struct Selection {
     /// Only the programs that spillc failed when they last ran
     #[arg(long, global = true)]
     pub failed: bool,
-    /// Also list the programs that both spillc and llc fail
+    /// Run llc on every program, and list every failure of spillc, also where llc fails too
     #[arg(long, global = true)]
     pub all: bool,
     /// Only fill the cache, without running spillc
@@ -85,13 +85,15 @@ pub struct Session {
     /// Holds copies of the workspace's commands, so that a build during the run does not change them.
     copies: tempfile::TempDir,
     spillc: OnceLock<Result<PathBuf>>,
+    spillcheck: OnceLock<Result<PathBuf>>,
 }
 
 impl Session {
     pub fn start(selection: Selection) -> Result<Self> {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(selection.jobs.unwrap_or(0));
         threads.build_global().map_err(|error| error.to_string())?;
-        let session = Self { selection, copies: cache::scratch()?, spillc: OnceLock::new() };
+        let session =
+            Self { selection, copies: cache::scratch()?, spillc: OnceLock::new(), spillcheck: OnceLock::new() };
         if !session.selection.prepare {
             session.spillc()?;
         }
@@ -99,7 +101,7 @@ impl Session {
     }
 
     /// Builds the command of one of the workspace's packages, in this program's own profile.
-    pub fn build(&self, package: &str) -> Result<PathBuf> {
+    fn build(&self, package: &str) -> Result<PathBuf> {
         let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
         cargo.current_dir(cache::workspace()).args(["build", "--quiet", "-p", package, "--bin", package]);
         spillcheck_toolchain::succeed(cargo.args((!cfg!(debug_assertions)).then_some("--release")))?;
@@ -113,7 +115,12 @@ impl Session {
         self.spillc.get_or_init(|| self.selection.spillc.clone().map_or_else(|| self.build("spillc"), Ok)).clone()
     }
 
-    pub fn targets(&self) -> Vec<Toolchain> {
+    pub fn spillcheck(&self) -> Result<PathBuf> {
+        let built = self.spillcheck.get_or_init(|| self.build("spillcheck")).clone();
+        built.map_err(|message| format!("{} spillcheck: {message}", spillcheck_toolchain::CANNOT_RUN))
+    }
+
+    fn targets(&self) -> Vec<Toolchain> {
         if self.selection.targets.is_empty() { Toolchain::ALL.into() } else { self.selection.targets.clone() }
     }
 

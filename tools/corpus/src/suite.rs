@@ -41,6 +41,11 @@ pub trait Suite: Sync {
     }
 }
 
+/// The names of `count` programs that a generator makes from seeds.
+pub fn seeds(count: u32) -> Vec<String> {
+    (1..=count).map(|seed| format!("{seed:04}")).collect()
+}
+
 /// Has clang turn `source` into IR, once.
 pub fn clang_ir(folder: &Path, name: &str, setting: Setting, source: &Path, flags: &[String]) -> Result<PathBuf> {
     cache::attempted(folder.join(format!("{name}.ll")), |ir| {
@@ -61,7 +66,7 @@ fn judge(session: &Session, backend: Backend, setting: Setting, program: &Progra
         session.compile(backend, setting, &program.ir, "obj", &object)?;
         machine::link(setting.tools, &[&[object], &program.objects[..]].concat(), &executable)?;
     }
-    match (machine::run(setting.tools, &executable)?, &program.expect) {
+    match (machine::run(setting.tools, &executable)?.output, &program.expect) {
         (printed, Expect::Prints(expected)) if printed != *expected => {
             Err(format!("run: wrong output\nexpected: {expected}\nprinted: {printed}"))
         }
@@ -84,7 +89,7 @@ pub fn run(session: &Session, suite: &dyn Suite) -> Result<bool> {
         let verdicts = run_setting(session, suite, setting)?;
         let count = |test: fn(&Verdict) -> bool| verdicts.iter().filter(|verdict| test(verdict)).count();
         let column = format!("{} {}", setting.tools.name(), setting.flag());
-        let llc = count(|verdict| verdict.llc_passes);
+        let llc = if asks_llc(session, suite) { count(|verdict| verdict.llc_passes).to_string() } else { "-".into() };
         if session.selection.prepare {
             table += &format!("{column:<12}{:>9}{:>8}{llc:>8}\n", verdicts.len(), "-");
             continue;
@@ -102,6 +107,11 @@ pub fn run(session: &Session, suite: &dyn Suite) -> Result<bool> {
     Ok(passed)
 }
 
+/// Whether llc runs on every program, and not only where spillc fails.
+fn asks_llc(session: &Session, suite: &dyn Suite) -> bool {
+    session.selection.all || !suite.all_are_valid()
+}
+
 fn run_setting(session: &Session, suite: &dyn Suite, setting: Setting) -> Result<Vec<Verdict>> {
     let (folder, selection) = (setting.folder(suite.name()), &session.selection);
     let record = folder.join("spillc-failed.txt");
@@ -116,8 +126,10 @@ fn run_setting(session: &Session, suite: &dyn Suite, setting: Setting) -> Result
         };
         let scratch = cache::scratch()?;
         let judge = |backend| judge(session, backend, setting, &program, scratch.path());
-        let llc = cache::remembered(folder.join(format!("{name}.llc")), || judge(Backend::Llc).map(|()| String::new()));
         let ours = if selection.prepare { Ok(()) } else { judge(Backend::Spillc) };
+        let answer = folder.join(program.ir.with_extension("llc").file_name().expect("IR is in a file"));
+        let ask = || cache::remembered(answer, || judge(Backend::Llc).map(|()| String::new()));
+        let llc = if asks_llc(session, suite) || ours.is_err() { ask() } else { Ok(String::new()) };
         match llc {
             Err(message) if message.starts_with(spillcheck_toolchain::CANNOT_RUN) => Err(message),
             _ => Ok(Ok(Verdict { name: name.clone(), program, llc_passes: llc.is_ok(), ours })),

@@ -21,14 +21,11 @@ pub struct Torture {
 
 impl Torture {
     pub fn unpack() -> Result<Self> {
-        let files = |folder: &std::path::Path| -> Vec<PathBuf> {
-            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect()
-        };
         let sources = cache::made(cache::root().join("torture/sources"), |folder| {
             let is_gcc =
                 |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("gcc-"));
             let tarball =
-                files(PACKAGE.as_ref()).into_iter().find(is_gcc).ok_or("install the package gcc-12-source")?;
+                cache::files(PACKAGE.as_ref()).into_iter().find(is_gcc).ok_or("install the package gcc-12-source")?;
             std::fs::create_dir(folder).map_err(cache::about(folder))?;
             // Some tests include files from `gcc.dg`, by a relative path.
             let wanted = ["*/gcc/testsuite/gcc.c-torture/execute", "*/gcc/testsuite/gcc.dg/*.[ch]"];
@@ -40,11 +37,7 @@ impl Torture {
             .map(drop)
         })?;
         let sources = sources.join("gcc.c-torture/execute");
-        let tests =
-            files(&sources).into_iter().filter(|path| path.extension().is_some_and(|extension| extension == "c"));
-        let mut names: Vec<_> = tests.filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned())).collect();
-        names.sort();
-        Ok(Self { sources, names })
+        Ok(Self { names: cache::stems(&sources, "c"), sources })
     }
 }
 

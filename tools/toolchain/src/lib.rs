@@ -139,8 +139,8 @@ impl Toolchain {
         // simavr prints each of the USART's lines in green, with a dot for its newline.
         let lines = ended.stderr.split("\x1b[32m").skip(1).filter_map(|line| line.split_once(".\n"));
         let text: String = lines.flat_map(|(line, _)| [line, "\n"]).collect();
-        let (stdout, status) = text.rsplit_once("\nexit ").unwrap_or((&text, ""));
-        Ok(Ended { status: status.trim().parse().ok(), stdout: stdout.into(), ..ended })
+        let (stdout, status) = split_console(&text);
+        Ok(Ended { status, stdout: stdout.into(), ..ended })
     }
 }
 
@@ -163,6 +163,11 @@ impl Libraries {
             ..Link::new(arch, cpu)
         }
     }
+}
+
+/// Splits what [`AVR_CONSOLE`] sent into the program's output and its exit status.
+pub fn split_console(text: &str) -> (&str, Option<i32>) {
+    text.rsplit_once("\nexit ").map_or((text, None), |(output, status)| (output, status.trim().parse().ok()))
 }
 
 pub fn read_object(path: &Path) -> Result<Object, String> {
