@@ -1,0 +1,7 @@
+/* Ends in whichever way END says. */
+#include <avr/interrupt.h>
+#include <stdlib.h>
+
+int main(void) {
+    END;
+}
