@@ -92,10 +92,19 @@ impl Generator {
     }
 
     fn aggregate(&mut self, depth: u32) -> Type {
-        let mut fields: Vec<_> = (0..self.random.usize(1..=if depth == 0 { 4 } else { 2 }))
+        // On AVR, clang passes a structure's fields as separate arguments, which GCC does not. One field is safe.
+        let single = self.arch == Arch::Avr && depth == 0;
+        let most = if single {
+            1
+        } else if depth == 0 {
+            4
+        } else {
+            2
+        };
+        let mut fields: Vec<_> = (0..self.random.usize(1..=most))
             .map(|index| {
                 let field = match self.random.u8(..8) {
-                    0 if depth == 0 => self.aggregate(1),
+                    kind if depth == 0 && (kind == 0 || single && kind > 3) => self.aggregate(1),
                     1 => {
                         let (element, count) = (self.scalar(false), self.random.usize(1..=3));
                         self.named(&element.name, &format!("[{count}]"), Self::elements(&element, count))
