@@ -183,10 +183,12 @@ impl Counter {
 
     /// How many clocks can pass with nothing but the count changing.
     fn quiet_clocks(&self, settings: &Settings) -> u16 {
-        let notable = self.compare.into_iter().chain([self.top(settings), settings.max, 0, 1]);
+        let [a, b, c] = self.compare;
+        // A value that the count has passed seems, by wrapping, further away than the end that it is heading for.
         let distance =
-            |value: u16| if self.is_falling { self.count.checked_sub(value) } else { value.checked_sub(self.count) };
-        if self.is_blocked { 0 } else { notable.filter_map(distance).min().unwrap_or(0) }
+            |value: u16| if self.is_falling { self.count.wrapping_sub(value) } else { value.wrapping_sub(self.count) };
+        let end = if self.is_falling { self.count.saturating_sub(1) } else { settings.max - self.count };
+        if self.is_blocked { 0 } else { [a, b, c, self.top(settings)].map(distance).into_iter().fold(end, u16::min) }
     }
 
     /// Counts `clocks`, or up to the first of the events in `until`. Returns the events and the clocks used.

@@ -36,11 +36,14 @@ pub(super) enum Test {
         sp: Id,
         write: bool,
     },
+    /// There is fuel for this many cycles from the start of the trace.
+    HasFuel(u32),
 }
 
 impl Test {
     fn operands(self) -> [Option<Id>; 2] {
         match self {
+            Self::HasFuel(_) => [None; 2],
             Self::Bits { value, .. } => [Some(value), None],
             Self::Below(a, b) | Self::NotBelow(a, b) | Self::Allowed { address: a, sp: b, .. } => [Some(a), Some(b)],
         }

@@ -2,7 +2,7 @@
 //!
 //! `trace` follows the likely path through the program and builds a `graph`; `allocate` and `x64` turn that into host
 //! code, which lives in the `cache`. Translated code does only the ordinary thing. It leaves everything else to the
-//! interpreter, and does not start a trace that could run past the horizon, so no result depends on what was translated.
+//! interpreter, and stops short of the horizon, so no result depends on what was translated.
 
 mod allocate;
 mod cache;
@@ -30,7 +30,7 @@ enum Reason {
     Jump,
     /// The next instruction is for the interpreter.
     Unusual,
-    /// The next trace might not finish before the horizon.
+    /// The horizon is too near.
     Starved,
 }
 

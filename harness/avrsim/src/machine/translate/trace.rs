@@ -22,6 +22,9 @@ const USUAL_LENGTH: usize = 80;
 const UNROLLED_LENGTH: usize = 24;
 /// The most instructions that an erratic branch may skip and still become conditional moves.
 const LONGEST_PREDICATED: usize = 8;
+/// In cycles: the most that a unit takes, and how much further a check of the fuel looks.
+const LONGEST_UNIT: u32 = 6;
+const FUEL_STAGE: u32 = 40;
 
 pub(super) struct Exit {
     pub reason: Reason,
@@ -34,8 +37,6 @@ pub(super) struct Trace {
     pub head: u32,
     pub graph: Graph,
     pub exits: Vec<Exit>,
-    /// The most cycles that any way through it takes.
-    pub worst_cycles: u32,
     /// Each instruction's address, and its cycles when execution stays on the trace.
     pub path: Vec<(u32, u32)>,
 }
@@ -67,9 +68,10 @@ struct Tracer<'a, 'g> {
     returns: Vec<u32>,
     exits: Vec<Exit>,
     path: Vec<(u32, u32)>,
-    /// What has certainly been spent, and the most cycles that predicated code may have added.
+    /// What has been spent, apart from predicated code, which pays as it goes.
     spent: Spent,
-    uncertain_cycles: u32,
+    /// How far `spent.cycles` can go on the fuel that the last check found.
+    fuelled_to: u32,
     pc: u32,
     instruction: Instruction,
     flow: Flow<'g>,
@@ -93,7 +95,7 @@ pub(super) fn build(machine: &Machine, history: &[History], head: u32) -> Option
         exits: Vec::new(),
         path: Vec::new(),
         spent: Spent::default(),
-        uncertain_cycles: 0,
+        fuelled_to: 0,
         pc: head,
         instruction: Instruction::default(),
         flow: Flow::Next,
@@ -102,14 +104,14 @@ pub(super) fn build(machine: &Machine, history: &[History], head: u32) -> Option
     tracer.set(Slot::HOLD, tracer.constant(0));
     tracer.committed[Slot::HOLD.index()] = Some(tracer.constant(0).id);
     tracer.follow(head);
-    let Tracer { exits, path, uncertain_cycles, .. } = tracer;
-    let worst_cycles = exits.iter().map(|exit| exit.spent.cycles).max()? + uncertain_cycles;
-    (worst_cycles > 0).then(|| Trace { head, graph: graph.take(), exits, worst_cycles, path })
+    let Tracer { exits, path, .. } = tracer;
+    exits.iter().any(|exit| exit.spent.instructions > 0).then(|| Trace { head, graph: graph.take(), exits, path })
 }
 
 impl<'g> Tracer<'_, 'g> {
     fn follow(&mut self, head: u32) {
         loop {
+            self.check_fuel();
             if self.unit().is_err() {
                 let exit = self.retreat();
                 return self.leave(self.constant(self.unit_start.0), exit);
@@ -137,6 +139,18 @@ impl<'g> Tracer<'_, 'g> {
                 return self.leave(target, exit);
             };
             self.pc = pc;
+        }
+    }
+
+    /// Makes sure that the next unit ends before the horizon. Checking in stages keeps the interpreter's share small when
+    /// interrupts are frequent.
+    fn check_fuel(&mut self) {
+        let may_predicate = self.history_here().is_erratic();
+        let needed = self.spent.cycles + LONGEST_UNIT + if may_predicate { 2 * LONGEST_PREDICATED as u32 } else { 0 };
+        if needed > self.fuelled_to {
+            self.fuelled_to = needed + FUEL_STAGE;
+            let exit = self.add_exit(Reason::Starved, Some(self.pc), self.spent);
+            self.graph.borrow_mut().push(Node::Guard(Test::HasFuel(self.fuelled_to), exit), 0);
         }
     }
 
@@ -265,7 +279,7 @@ impl<'g> Tracer<'_, 'g> {
             [Spent { cycles: taken_cycles.into(), instructions: 0 }, body].map(|cost| self.constant(cost.packed()).id);
         let cost = self.graph.borrow_mut().select(taken, costs[0], costs[1]);
         self.graph.borrow_mut().push(Node::Spend(cost), 0);
-        self.uncertain_cycles += body.cycles.max(taken_cycles.into());
+        self.fuelled_to -= body.cycles.max(taken_cycles.into());
         self.commit();
         true
     }

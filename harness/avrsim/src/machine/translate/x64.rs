@@ -124,8 +124,6 @@ pub(super) fn emit(trace: &Trace, surroundings: &Surroundings) -> Option<Code> {
     let places = Allocator::new(graph, &ALLOCATABLE);
     let mut this = Emitter { a: Assembler::new(0), trace, graph, surroundings, places, links: Vec::new() };
 
-    let starved = this.a.new_dynamic_label();
-    asm!(this.a; cmp r15, Spent { cycles: trace.worst_cycles, instructions: 0 }.packed() as i32; jb =>starved);
     let mut side_exits = Vec::new();
     for (position, &node) in graph.nodes.iter().enumerate() {
         if this.places.enter(position) {
@@ -138,8 +136,6 @@ pub(super) fn emit(trace: &Trace, surroundings: &Surroundings) -> Option<Code> {
         moves.into_iter().for_each(|each| this.copy(each.to, each.from));
         this.exit(exit);
     }
-    asm!(this.a; =>starved; mov eax, Reason::Starved.with(trace.head) as i32);
-    this.jump_out();
     let fits = this.places.spill_count() <= MOST_SPILLS;
     fits.then(|| Code { bytes: this.a.finalize().expect("every label is placed"), links: this.links })
 }
@@ -308,6 +304,7 @@ impl Emitter<'_> {
     /// Allocates the registers that a test needs.
     fn prepare(&mut self, test: Test) {
         match test {
+            Test::HasFuel(_) => {}
             Test::Bits { value, .. } => drop(self.places.load(value)),
             Test::Below(a, b) | Test::NotBelow(a, b) => {
                 self.places.load(a);
@@ -324,6 +321,10 @@ impl Emitter<'_> {
     fn compare(&mut self, test: Test) -> Holds {
         self.flush();
         match test {
+            Test::HasFuel(cycles) => {
+                asm!(self.a; cmp r15, Spent { cycles, instructions: 0 }.packed() as i32);
+                Holds::NotBelow
+            }
             Test::Bits { value, mask, any } => {
                 let value = self.places.load(value);
                 asm!(self.a; test Rd(value), mask as i32);
