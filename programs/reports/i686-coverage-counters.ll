@@ -100,4 +100,4 @@ define void @shade(ptr noalias sret([6 x i8]) %shaded, ptr %floor, ptr %pixels, 
   ret void
 }
 
-attributes #0 = { alignstack=16 "frame-pointer"="all" "target-cpu"="pentium4" }
+attributes #0 = { alignstack=16 "frame-pointer"="all" "target-cpu"="pentium4" "tune-cpu"="tigerlake" }

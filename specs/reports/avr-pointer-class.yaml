@@ -1,4 +1,6 @@
 program: ../../programs/reports/avr-pointer-class.ll
+known-failures:
+  - {compiler: llc, version: 14..22, phase: compile, message: ran out of registers}
 cases:
   - name: ring-of-two
     call: make_ring

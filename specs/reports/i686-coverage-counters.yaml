@@ -1,4 +1,6 @@
 program: ../../programs/reports/i686-coverage-counters.ll
+known-failures:
+  - {compiler: llc, version: 14..22, flags: -O2, phase: compile, message: ran out of registers}
 cases:
   - name: results-and-counters
     call: shade
