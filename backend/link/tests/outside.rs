@@ -8,7 +8,7 @@ use std::time::Duration;
 use object::{Object as _, ObjectSection, ObjectSymbol};
 use spillc_ir::Arch;
 use spillc_link::origins::{self, Encoded, Label, Origin, Origins};
-use spillc_link::{Binding, Link, Object, Place, Section, Supplied, Symbol, SymbolKind};
+use spillc_link::{Archive, Binding, Link, Object, Place, Section, Supplied, Symbol, SymbolKind};
 use spillcheck_testkit::{Trial, needs, output, tempdir};
 use spillcheck_toolchain::{AVR_CONSOLE, Toolchain, read_object};
 
@@ -59,6 +59,36 @@ fn runs_with_the_c_library(tools: Toolchain, flags: &[&str]) {
         linked.flash
     });
     assert!(sizes[1] < sizes[0] || tools.arch == Arch::Avr, "{sizes:?}");
+}
+
+/// Links for x86-64 with one more archive. The program must print "2 2".
+fn runs_with_archive(folder: &Path, objects: &[Object], archive: &Path) {
+    let tools = Toolchain::X86_64;
+    let archive = Archive::parse("library.a", fs::read(archive).unwrap()).unwrap();
+    let libraries = tools.libraries().unwrap();
+    for collect_garbage in [false, true] {
+        let mut link = Link { collect_garbage, ..libraries.link(objects) };
+        link.archives.insert(0, &archive);
+        let path = folder.join(format!("{collect_garbage}.elf"));
+        fs::write(&path, link.run(&mut |_| Ok(Supplied::Nothing)).unwrap().elf).unwrap();
+        let ended = tools.emulate(&path, Duration::from_secs(60)).unwrap();
+        assert_eq!((ended.stdout.as_str(), ended.status), ("2 2\n", Some(0)), "{}", ended.stderr);
+    }
+}
+
+fn cpp_exceptions_unwind() {
+    let (tools, folder) = (Toolchain::X86_64, tempdir().unwrap());
+    let objects = ["-DFIRST", "-DSECOND"].map(|side| compile(tools, folder.path(), &input("throws.cpp"), &[side]).1);
+    let library = String::from_utf8(output(tools.gcc().arg("-print-file-name=libstdc++.a"))).unwrap();
+    runs_with_archive(folder.path(), &objects, library.trim().as_ref());
+}
+
+fn rust_panics_unwind() {
+    let folder = tempdir().unwrap();
+    let library = folder.path().join("libunwinds.a");
+    let flags = ["--edition=2024", "--crate-type=staticlib", "--target=x86_64-unknown-linux-gnu", "-o"];
+    output(Command::new("rustc").args(flags).arg(&library).arg(input("unwinds.rs")));
+    runs_with_archive(folder.path(), &[], &library);
 }
 
 fn gnu_ld_takes_rewritten_objects(tools: Toolchain) {
@@ -229,5 +259,11 @@ fn main() {
             Box::new(move |_| assembly_matches_gnu_ld(cpu, assembly, sections)),
         );
     }
+    trials.push(needs(
+        &["x86_64-linux-gnu-g++", "qemu-x86_64"],
+        "x86-64::cpp_exceptions_unwind",
+        cpp_exceptions_unwind,
+    ));
+    trials.push(needs(&["x86_64-linux-gnu-gcc", "qemu-x86_64"], "x86-64::rust_panics_unwind", rust_panics_unwind));
     spillcheck_testkit::main(trials)
 }

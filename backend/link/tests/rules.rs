@@ -93,6 +93,10 @@ fn errors_name_the_cause() {
             vec![f(4098, &["g"]), function("g", Binding::Global, 2, &[])],
             "the reference to `g` from `f` in f.o is out of range: it is 4098 bytes away",
         ),
+        (
+            vec![Object { sections: vec![Section::code(".noinit", 1, vec![0, 1])], ..f(2, &[]) }],
+            "`f` in f.o has an initial value, which .noinit cannot hold",
+        ),
         (vec![Object { arch: Arch::I686, ..f(2, &[]) }], "f.o is for i686, but the program is for avr"),
         (vec![Object { flags: 6, ..f(2, &[]) }], "f.o is for avr6, but the program is for atmega328p (avr5)"),
     ];

@@ -19,8 +19,10 @@ const AVR_INSTRUCTIONS_PER_SECOND: u64 = 40_000_000;
 const ABORTED: i32 = 134;
 
 /// A toolchain's libraries, and on AVR the object that connects `stdout`.
-fn libraries(tools: Toolchain) -> Result<&'static (Libraries, Option<Object>)> {
-    static LOADED: [OnceLock<Result<(Libraries, Option<Object>)>>; 4] = [const { OnceLock::new() }; 4];
+type Support = (Libraries, Option<Object>);
+
+fn libraries(tools: Toolchain) -> Result<&'static Support> {
+    static LOADED: [OnceLock<Result<Support>>; 4] = [const { OnceLock::new() }; 4];
     let console = || {
         let folder = cache::scratch()?;
         let [source, object] = ["console.c", "console.o"].map(|name| folder.path().join(name));

@@ -100,6 +100,12 @@ impl<'a> Linker<'_, 'a> {
             let chunk = &self.chunks[id];
             let output = &layout.outputs[chunk.output];
             if output.region == Region::Zeroed {
+                if let Content::Input(input, section) = chunk.content
+                    && (!section.relocations.is_empty() || section.bytes.iter().any(|&byte| byte != 0))
+                {
+                    let (place, name) = (input.describe(id, 0), output.name);
+                    return Err(Error::new(format!("{place} has an initial value, which {name} cannot hold")));
+                }
                 continue;
             }
             let bytes = &mut file[(output.offset + (chunk.address - output.address)) as usize..][..chunk.size as usize];
