@@ -2,6 +2,8 @@
 
 mod encoder;
 mod printer;
+mod routine;
 
 pub use encoder::{Encoder, Fixup};
 pub use printer::Printer;
+pub use routine::routine;

@@ -8,6 +8,7 @@
 
 mod calls;
 mod constants;
+mod flow;
 mod patterns;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
@@ -36,6 +37,7 @@ pub struct Selector<'a> {
     constants: FxHashMap<(Ty, Constant), VReg>,
     /// The value of [`Selector::entry_value`], and the instructions that compute it.
     entry: Option<(VReg, Vec<u32>)>,
+    scratch: Option<lir::Slot>,
     current: lir::Inst,
     /// What has been emitted for the current instruction.
     emitted: Vec<u32>,
@@ -73,6 +75,7 @@ pub(crate) fn select(func: &lir::Function, cfg: &Cfg, target: &dyn Target, optim
         aliases: Vec::new(),
         constants: FxHashMap::default(),
         entry: None,
+        scratch: None,
         current: lir::Inst::default(),
         emitted: Vec::new(),
     };
@@ -242,9 +245,12 @@ impl<'a> Selector<'a> {
         self.out.partners.push((low, high, self.block()));
     }
 
-    /// A slot of the frame for the target's own use.
+    /// A slot of the frame for the target's own use. Its contents last only through the current instruction.
     pub fn scratch_slot(&mut self, size: u64, align: u32) -> lir::Slot {
-        self.out.tables.slots.push(lir::SlotData { kind: lir::SlotKind::Local, size, align })
+        let slots = &mut self.out.tables.slots;
+        let slot = *self.scratch.get_or_insert_with(|| slots.push(lir::SlotData { kind: lir::SlotKind::Local, size, align }));
+        (slots[slot].size, slots[slot].align) = (slots[slot].size.max(size), slots[slot].align.max(align));
+        slot
     }
 
     /// What the function asks of its frame so far.

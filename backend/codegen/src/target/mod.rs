@@ -2,12 +2,14 @@
 
 mod abi;
 mod frame;
+mod parts;
 mod regs;
 
 use std::ops::RangeInclusive;
 
 pub use abi::{CallLayout, Leaf, Param, Passing, Piece, Place, Scalar, Signature};
 pub use frame::{Area, Frame, Needs};
+pub use parts::{Part, Parts};
 pub use regs::{PReg, RegSet};
 use spillc_ir::{Arch, FloatKind};
 use spillc_link::Object;
