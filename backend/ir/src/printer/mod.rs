@@ -133,7 +133,8 @@ impl Module {
         let place = if arguments_only && (reads || writes) { "argmem: " } else { "" };
         write_if(f, attrs.memory != MemoryEffects::default(), format_args!(" memory({place}{access})"))?;
         attrs.align_stack.map_or(Ok(()), |align| write!(f, " alignstack({})", align.bytes()))?;
-        attrs.strings.iter().try_for_each(|&(key, value)| {
+        // LLVM refuses these without `allockind`, which was not kept.
+        attrs.strings.iter().filter(|(key, _)| !self[*key].starts_with("alloc-")).try_for_each(|&(key, value)| {
             write!(f, " {}", Quoted(self[key].as_bytes()))?;
             write_if(f, !self[value].is_empty(), format_args!("={}", Quoted(self[value].as_bytes())))
         })

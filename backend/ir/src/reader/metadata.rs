@@ -134,6 +134,17 @@ impl Reader<'_> {
         if self.at(opens) { self.skip_group().map(|()| None) } else { self.expect(opens).map(|()| None) }
     }
 
+    /// Skips a node, and returns a number to find it by. One that is written in place gets a number from the far end.
+    #[inline]
+    fn node_number(&mut self) -> Result<u32> {
+        let mark = self.lexer.mark();
+        Ok(self.node()?.unwrap_or_else(|| {
+            let number = u32::MAX - self.metadata.scattered.len() as u32;
+            self.metadata.scattered.insert(number, mark);
+            number
+        }))
+    }
+
     /// `!kind !0`
     pub(super) fn attachment(&mut self) -> Result<()> {
         self.next();
@@ -148,8 +159,11 @@ impl Reader<'_> {
                 b"prof" => Some(Attachment::Profile),
                 _ => None,
             };
-            if let (Some(node), Some(kind), Some(inst)) = (self.node()?, kind, inst) {
+            if let (Some(kind), Some(inst)) = (kind, inst) {
+                let node = self.node_number()?;
                 self.metadata.attachments.push((inst, kind, node));
+            } else {
+                self.node()?;
             }
         }
         Ok(())
@@ -162,11 +176,10 @@ impl Reader<'_> {
             self.next();
             Some(self.string_name()?)
         } else if self.at(b'!') || self.kind() == Kind::Metadata {
-            self.node()?.map(|node| {
-                let stand_in = self.module.names.intern(&format!("\0{node}"));
-                self.metadata.arguments.insert(stand_in, node);
-                stand_in
-            })
+            let node = self.node_number()?;
+            let stand_in = self.module.names.intern(&format!("\0{node}"));
+            self.metadata.arguments.insert(stand_in, node);
+            Some(stand_in)
         } else {
             self.typed_value().map(|_| None)?
         };

@@ -220,9 +220,12 @@ impl<'a> Reader<'a> {
     }
 
     fn function_type(&mut self, ret: Type) -> Result<Type> {
-        let mut params = SmallVec::<[Type; 8]>::new();
+        let (position, mut params) = (self.position(), SmallVec::<[Type; 8]>::new());
         self.expect(b'(')?;
         let variadic = self.parameter_list(|reader| reader.ty().map(|param| params.push(param)))?;
+        if params.iter().chain([&ret]).any(|&ty| self.module.types.as_function(ty).is_some()) {
+            return fail(position, "a function cannot take or return a function, only a pointer to one");
+        }
         self.types.pointee = None;
         Ok(self.module.types.function(ret, &params, variadic))
     }

@@ -7,8 +7,8 @@ use crate::code::{F, V, call};
 
 pub fn add(format: Format, catalog: &mut Catalog) {
     let (ty, mode) = (format.ty(), format.mode());
-    let operations: [(&str, for<'a> fn(Format, F<'a>, V<'a>, V<'a>)); 3] =
-        [("add", sum), ("mul", product), ("div", quotient)];
+    type Operation = for<'a> fn(Format, F<'a>, V<'a>, V<'a>);
+    let operations: [(&str, Operation); 3] = [("add", sum), ("mul", product), ("div", quotient)];
     for (name, operation) in operations {
         catalog.function(format!("__{name}{mode}3"), ty, [ty, ty], move |f, [a, b]| {
             operation(format, f, format.decode(a), format.decode(b))

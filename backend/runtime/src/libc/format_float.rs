@@ -11,7 +11,6 @@ use crate::catalog::{BYTE, Catalog, Ty};
 use crate::code::{F, V, Var, call};
 use crate::float::format::Format;
 use crate::integer::negate_if;
-use crate::names::float_mode;
 
 /// `(job, bits, conversion)`
 const PRINT_FLOAT: &str = "__spillc_print_float";
@@ -63,26 +62,29 @@ pub fn add(catalog: &mut Catalog) {
 }
 
 pub fn print_argument<'a>(f: F<'a>, job: Job<'a>, conversion: V<'a>, is_long: V<'a>, list: V<'a>) {
-    let format = widest(f.arch);
-    let bits = f.zeroed(Ty::Bits(format.width));
-    let fetch = |kind: FloatKind| {
-        let value = list.next_argument(Ty::Float(kind));
-        bits.set(match kind {
-            FloatKind::Double => {
-                call!(f, format!("__extend{}{}2", float_mode(kind), format.mode()), value).float_bits()
-            }
-            _ => Format::of(kind).decode(value),
-        });
-    };
-    match f.arch {
-        Arch::Avr => fetch(FloatKind::Float),
-        // A `long double` is passed by address.
-        Arch::S390x => {
-            f.either(is_long, || bits.set(list.next_argument(Ptr).load(Ty::Bits(128))), || fetch(FloatKind::Double))
-        }
-        Arch::I686 | Arch::X86_64 => f.either(is_long, || fetch(FloatKind::X86Fp80), || fetch(FloatKind::Double)),
+    let bits = f.zeroed(Ty::Bits(widest(f.arch).width));
+    if f.is_avr() {
+        bits.set(list.next_argument(Ty::Float(FloatKind::Float)).float_bits());
+    } else {
+        let double =
+            || bits.set(call!(f, "__extenddftf2", list.next_argument(Ty::Float(FloatKind::Double))).float_bits());
+        f.either(is_long, || bits.set(next_long_double(f, list)), double);
     }
     call!(f, PRINT_FLOAT, job.0, bits, conversion);
+}
+
+/// `va_arg` leaves this type to front ends. The result is in the layout of `fp128`.
+fn next_long_double<'a>(f: F<'a>, list: V<'a>) -> V<'a> {
+    let (cursor, align, size) = match f.arch {
+        Arch::I686 => (list, 4, 12),
+        // The list's pointer to the arguments on the stack.
+        Arch::X86_64 => (list + 8, 16, 16),
+        _ => return list.next_argument(Ptr).load(Ty::Bits(128)),
+    };
+    let address = cursor.load(Ptr) + (-cursor.load(Size) & (align - 1));
+    cursor.store(address + size);
+    let format = Format::of(FloatKind::X86Fp80);
+    format.decode(address.load(format.ty()))
 }
 
 /// A number as decimal digits, lowest first. The digit for `10^power` is at `power + point`.
