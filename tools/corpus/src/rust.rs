@@ -88,8 +88,9 @@ impl Suite for Rust {
         let core = built_core(setting.tools, true)?;
         let ir = cache::made(core.join(format!("{name}-{}.ll", cache::fingerprint(&cache::read(&source)?))), |ir| {
             let mut rustc = using(&core, setting.tools);
-            rustc.args(["--crate-type=staticlib", "-Clto=fat", "--emit=llvm-ir", "-o"]).arg(ir).arg(&source);
-            succeed(&mut rustc).map(drop)
+            // Only when it also links does rustc merge `core` into the IR.
+            rustc.args(["--crate-type=staticlib", "-Clto=fat", &format!("--emit=link,llvm-ir={}", ir.display())]);
+            succeed(rustc.arg("--out-dir").arg(ir.with_file_name("")).arg(&source)).map(drop)
         })?;
         Ok(Program { ir, objects: Vec::new(), expect: Expect::Succeeds })
     }
