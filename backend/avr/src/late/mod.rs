@@ -1,0 +1,44 @@
+//! The passes that run once registers are allocated.
+//!
+//! | Pass | When | What it does |
+//! | --- | --- | --- |
+//! | `expand` | always | replaces slots by Y, and pseudo-instructions by real ones |
+//! | `values` | optimising | drops what loads a register with what it holds |
+//! | `combine` | always | drops dead instructions and merges neighbours |
+//! | `pairs` | always | makes MOVW of two copies |
+//! | `pointers` | always | chooses addressing modes, and reaches far offsets |
+//! | `flags` | after layout | drops comparisons whose flags are already there |
+//! | `skips` | after layout | turns short branches into skips |
+
+mod combine;
+mod expand;
+mod flags;
+mod liveness;
+mod pairs;
+mod pointers;
+mod skips;
+mod values;
+
+use spillc_codegen::mir::Code;
+
+use crate::cpu::Cpu;
+
+pub fn finish(cpu: &Cpu, code: &mut Code) {
+    expand::run(cpu, code);
+    if code.optimise {
+        values::run(cpu, code);
+    }
+    let live_out = liveness::live_out(code);
+    let mut live = Vec::new();
+    for &block in &code.order {
+        let (insts, live_out) = (&mut code.blocks[block].insts, live_out[block]);
+        combine::run(cpu, insts, live_out);
+        pairs::run(cpu, insts);
+        pointers::run(cpu, insts, live_out, &mut live);
+    }
+}
+
+pub fn polish(cpu: &Cpu, code: &mut Code) {
+    flags::run(cpu, code);
+    skips::run(cpu, code);
+}

@@ -1,0 +1,357 @@
+; The helpers that selection calls. `helpers.rs` has their conventions.
+;
+; A loop of eight steps counts in the zero register: a single bit is shifted up through it, and leaves it zero again.
+; A signed division keeps the remainder's sign in T, and the quotient's on the stack.
+
+;;; __spillc_udivrem8
+	clr r25
+	inc __zero_reg__
+1:	lsl r24
+	rol r25
+	cp r25, r22
+	brlo 2f
+	sub r25, r22
+	inc r24
+2:	lsl __zero_reg__
+	brne 1b
+	ret
+
+;;; __spillc_sdivrem8
+	bst r24, 7
+	mov __tmp_reg__, r24
+	eor __tmp_reg__, r22
+	sbrc r24, 7
+	neg r24
+	sbrc r22, 7
+	neg r22
+	call __spillc_udivrem8
+	sbrc __tmp_reg__, 7
+	neg r24
+	brtc 1f
+	neg r25
+1:	ret
+
+;;; __spillc_udivrem16
+	clr r21
+	inc __zero_reg__
+	tst r23
+	breq 3f
+	; The divisor has two bytes, so the quotient has one.
+	mov r20, r25
+	clr r25
+1:	lsl r24
+	rol r20
+	rol r21
+	cp r20, r22
+	cpc r21, r23
+	brlo 2f
+	sub r20, r22
+	sbc r21, r23
+	inc r24
+2:	lsl __zero_reg__
+	brne 1b
+	ret
+	; The divisor has one byte, and so has the remainder.
+3:	mov r20, r25
+	cp r25, r22
+	brsh 4f
+	clr r25
+	rjmp 7f
+4:	clr r20
+5:	lsl r25
+	rol r20
+	cp r20, r22
+	brlo 6f
+	sub r20, r22
+	inc r25
+6:	lsl __zero_reg__
+	brne 5b
+	inc __zero_reg__
+7:	lsl r24
+	rol r20
+	brcs 8f
+	cp r20, r22
+	brlo 9f
+8:	sub r20, r22
+	inc r24
+9:	lsl __zero_reg__
+	brne 7b
+	ret
+
+;;; __spillc_udivrem16_small
+	ldi r20, 16
+	mov __tmp_reg__, r20
+	clr r20
+	clr r21
+1:	lsl r24
+	rol r25
+	rol r20
+	rol r21
+	cp r20, r22
+	cpc r21, r23
+	brlo 2f
+	sub r20, r22
+	sbc r21, r23
+	inc r24
+2:	dec __tmp_reg__
+	brne 1b
+	ret
+
+;;; __spillc_sdivrem16 __spillc_sdivrem16_small
+	bst r25, 7
+	mov r20, r25
+	eor r20, r23
+	push r20
+	brtc 1f
+	neg r25
+	neg r24
+	sbci r25, 0
+1:	tst r23
+	brpl 2f
+	neg r23
+	neg r22
+	sbci r23, 0
+2:	call __spillc_udivrem16{size}
+	brtc 3f
+	neg r21
+	neg r20
+	sbci r21, 0
+3:	pop r22
+	sbrs r22, 7
+	ret
+	neg r25
+	neg r24
+	sbci r25, 0
+	ret
+
+;;; __spillc_udivrem32
+	; The dividend is taken a byte at a time, through the temporary register, which comes back as a byte of the quotient.
+	clr r30
+	clr r31
+	cp r20, r30
+	cpc r21, r30
+	brne 5f
+	movw r26, r30
+	mov __tmp_reg__, r25
+	rcall 1f
+	mov r25, __tmp_reg__
+	mov __tmp_reg__, r24
+	rcall 1f
+	mov r24, __tmp_reg__
+	mov __tmp_reg__, r23
+	rcall 1f
+	mov r23, __tmp_reg__
+	mov __tmp_reg__, r22
+	rcall 1f
+	mov r22, __tmp_reg__
+	ret
+	; One byte by a divisor of two. If the divisor does not go, the byte just joins the remainder.
+1:	cp __tmp_reg__, r18
+	cpc r26, r19
+	cpc r27, r30
+	brsh 1f
+	mov r27, r26
+	mov r26, __tmp_reg__
+	clr __tmp_reg__
+	ret
+1:	inc __zero_reg__
+2:	lsl __tmp_reg__
+	rol r26
+	rol r27
+	brcs 3f
+	cp r26, r18
+	cpc r27, r19
+	brlo 4f
+3:	sub r26, r18
+	sbc r27, r19
+	inc __tmp_reg__
+4:	lsl __zero_reg__
+	brne 2b
+	ret
+	; The divisor has three bytes or four, so the quotient has two.
+5:	movw r26, r24
+	movw r24, r30
+	mov __tmp_reg__, r23
+	rcall 6f
+	mov r23, __tmp_reg__
+	mov __tmp_reg__, r22
+	rcall 6f
+	mov r22, __tmp_reg__
+	ret
+6:	cp __tmp_reg__, r18
+	cpc r26, r19
+	cpc r27, r20
+	cpc r30, r21
+	brsh 7f
+	mov r31, r30
+	mov r30, r27
+	mov r27, r26
+	mov r26, __tmp_reg__
+	clr __tmp_reg__
+	ret
+7:	inc __zero_reg__
+8:	lsl __tmp_reg__
+	rol r26
+	rol r27
+	rol r30
+	rol r31
+	cp r26, r18
+	cpc r27, r19
+	cpc r30, r20
+	cpc r31, r21
+	brlo 9f
+	sub r26, r18
+	sbc r27, r19
+	sbc r30, r20
+	sbc r31, r21
+	inc __tmp_reg__
+9:	lsl __zero_reg__
+	brne 8b
+	ret
+
+;;; __spillc_udivrem32_small
+	ldi r26, 32
+	mov __tmp_reg__, r26
+	clr r26
+	clr r27
+	movw r30, r26
+1:	lsl r22
+	rol r23
+	rol r24
+	rol r25
+	rol r26
+	rol r27
+	rol r30
+	rol r31
+	cp r26, r18
+	cpc r27, r19
+	cpc r30, r20
+	cpc r31, r21
+	brlo 2f
+	sub r26, r18
+	sbc r27, r19
+	sbc r30, r20
+	sbc r31, r21
+	inc r22
+2:	dec __tmp_reg__
+	brne 1b
+	ret
+
+;;; __spillc_sdivrem32 __spillc_sdivrem32_small
+	bst r25, 7
+	mov r26, r25
+	eor r26, r21
+	push r26
+	sbrc r25, 7
+	rcall 3f
+	tst r21
+	brpl 1f
+	com r21
+	com r20
+	com r19
+	neg r18
+	sbci r19, 255
+	sbci r20, 255
+	sbci r21, 255
+1:	call __spillc_udivrem32{size}
+	brtc 2f
+	com r31
+	com r30
+	com r27
+	neg r26
+	sbci r27, 255
+	sbci r30, 255
+	sbci r31, 255
+2:	pop r18
+	sbrs r18, 7
+	ret
+3:	com r25
+	com r24
+	com r23
+	neg r22
+	sbci r23, 255
+	sbci r24, 255
+	sbci r25, 255
+	ret
+
+;;; __spillc_mul32 __mulsi3 {mul}
+	; r25 takes the terms of the top byte, and r27:r26 the low half.
+	mul r25, r18
+	mov r25, r0
+	mul r24, r19
+	add r25, r0
+	mul r23, r20
+	add r25, r0
+	mul r22, r21
+	add r25, r0
+	mul r24, r18
+	mov r24, r0
+	add r25, r1
+	mul r23, r19
+	add r24, r0
+	adc r25, r1
+	mul r22, r20
+	add r24, r0
+	adc r25, r1
+	mul r22, r18
+	movw r26, r0
+	mul r23, r18
+	clr r23
+	add r27, r0
+	adc r24, r1
+	adc r25, r23
+	mul r22, r19
+	add r27, r0
+	adc r24, r1
+	adc r25, r23
+	movw r22, r26
+	clr r1
+	ret
+
+;;; __spillc_shift_mul8
+	clr r25
+1:	sbrc r22, 0
+	add r25, r24
+	lsl r24
+	lsr r22
+	brne 1b
+	ret
+
+;;; __spillc_shift_mul16
+	clr r20
+	clr r21
+	rjmp 3f
+1:	add r20, r24
+	adc r21, r25
+2:	lsl r24
+	rol r25
+3:	lsr r23
+	ror r22
+	brcs 1b
+	sbci r23, 0
+	brne 2b
+	ret
+
+;;; __spillc_shift_mul32
+	clr r26
+	clr r27
+	movw r30, r26
+	rjmp 3f
+1:	add r26, r22
+	adc r27, r23
+	adc r30, r24
+	adc r31, r25
+2:	lsl r22
+	rol r23
+	rol r24
+	rol r25
+3:	lsr r21
+	ror r20
+	ror r19
+	ror r18
+	brcs 1b
+	sbci r19, 0
+	sbci r20, 0
+	sbci r21, 0
+	brne 2b
+	ret

@@ -1,0 +1,75 @@
+//! What the assembler refuses, and how it says so.
+
+fn error(cpu: &str, text: &str) -> String {
+    spillc_avr::target(cpu, "").unwrap().assemble(text).map(drop).unwrap_err()
+}
+
+#[test]
+fn an_error_names_its_line_and_its_statement() {
+    assert_eq!(
+        error("atmega328p", "nop\n/* two\nlines */\n\tldi r5, 1"),
+        "line 4 of the assembly, `ldi r5, 1`: expected a register from r16 to r31, not `r5`"
+    );
+}
+
+#[test]
+fn mistakes_are_refused() {
+    let deep = format!("ldi r16, {}1", "(".repeat(100_000));
+    let cases = [
+        ("frob r1", "not an instruction"),
+        ("add r1", "takes 2 operands"),
+        ("ldi r16, 256", "expected a byte, not 256"),
+        ("ldd r0, X+1", "expected Y or Z plus 0 to 63"),
+        ("ldd r0, Y+64", "not 64"),
+        ("ld r26, X+", "undefined"),
+        ("sbi 32, 0", "from 0 to 31"),
+        ("brne 1f\n.skip 128\n1:", "not 128"),
+        ("rjmp 1f", "no such numbered label"),
+        ("rjmp 1b", "no label `1:`"),
+        ("a: a:", "already defined"),
+        ("sbrc r0, outside", "`outside` must be a constant"),
+        ("ldi r16, outside * 2", "cannot apply `*`"),
+        ("ldi r16, 1 / 0", "division by zero"),
+        (".byte 1\nnop", "even address"),
+        (".bss\n.byte 1", "only zeros"),
+        (".if 1", "no `.endif`"),
+        (".endif", "no `.if`"),
+        (".rept 2", "no `.endr`"),
+        (".macro m\nm\n.endm\nm", "nest at most"),
+        (".rept 1000000000\nnop\n.endr", "at most 32 MiB"),
+        (".skip 1 << 40", "more than fits"),
+        ("a = b\nb = a\n.word a", "in terms of itself"),
+        (".incbin \"file\"", "not supported"),
+        (".ascii \"open", "expected a string"),
+        (&deep, "at most 500 terms"),
+    ];
+    for (text, expected) in cases {
+        let message = error("atmega328p", text);
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn only_what_the_device_has_is_taken() {
+    for (cpu, text) in
+        [("attiny85", "mul r0, r1"), ("attiny85", "jmp 0"), ("at90s8515", "movw r0, r2"), ("attiny10", "adiw r24, 1")]
+    {
+        assert!(error(cpu, text).ends_with(&format!("{cpu} does not have this instruction")), "{text}");
+    }
+    assert!(error("attiny10", "inc r15").ends_with("attiny10 has no `r15`"));
+}
+
+#[test]
+fn damaged_text_never_panics() {
+    let (target, text) = (spillc_avr::target("atmega328p", "").unwrap(), include_str!("inputs/directives.s"));
+    let mut random = fastrand::Rng::with_seed(1);
+    let refused = (0..1000).filter(|_| {
+        let mut chars: Vec<char> = text.chars().collect();
+        for _ in 0..3 {
+            let place = random.usize(..chars.len());
+            chars[place] = random.choice("\"'\\()$:,=-.0 \né".chars().collect::<Vec<_>>()).unwrap();
+        }
+        target.assemble(&String::from_iter(chars)).is_err()
+    });
+    assert!(refused.count() > 500);
+}
