@@ -1,8 +1,8 @@
 program: ../../programs/avr/word-order.ll
-targets: [avr, avr:atxmega128a1]
+targets: [avr:atmega328p, avr:atxmega128a1]
 cases:
   - name: high-byte-first
-    targets: [avr]
+    targets: [avr:atmega328p]
     call: set_compare
     args: [timer, 0xbeef]
     memory: {timer: {zeros: 2}}
