@@ -157,6 +157,13 @@ impl Image {
             .or_else(|| code().next())
     }
 
+    /// A function's bytes; in assembly without sizes, those up to the next symbol.
+    pub fn extent(&self, function: &Symbol) -> u64 {
+        let next = self.symbols.get(self.symbols.partition_point(|symbol| symbol.location <= function.location));
+        let to_next = next.map_or(u64::MAX, |next| next.location - function.location);
+        if function.size > 0 { function.size } else { to_next.min(self.bytes_at(function.location).len() as u64) }
+    }
+
     /// Why each instruction exists, if the compiler said.
     pub fn origins(&self) -> Option<&Origins> {
         self.origins.get_or_init(|| Origins::read(self.target.arch, self.section(origins::SECTION)?).ok()).as_ref()

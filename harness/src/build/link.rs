@@ -1,0 +1,127 @@
+//! Links a compiled program with stubs, our runtime and the libraries that its compiler expects.
+
+use std::cell::LazyCell;
+use std::sync::{Arc, PoisonError};
+
+use spillc::{Cpu, Runtime};
+use spillc_link::{Binding, Link, Object, Place, Section, Supplied, Symbol, SymbolKind, elf};
+use spillcheck_machine::Image;
+
+use super::{Built, Family, Language, tools};
+use crate::outcome::Setback;
+use crate::problem::Problem;
+use crate::spec::Phase;
+
+/// What AVR objects refer to in order to have start-up code set up their variables.
+const AVR_START_UP: [&str; 4] = ["__do_copy_data", "__do_clear_bss", "__do_global_ctors", "__do_global_dtors"];
+/// avr-libc's versions of these print nothing until the program sets up a stream.
+const CONSOLE: [&str; 4] = ["printf", "vprintf", "puts", "putchar"];
+
+/// What a case needs of the link.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Linkage {
+    /// Whether to add start-up code that calls `main`.
+    pub whole: bool,
+    pub stubs: Vec<String>,
+    /// Variables that the program only declares, each with its size and any fixed location.
+    pub variables: Vec<(String, u64, Option<u64>)>,
+}
+
+pub struct Linked {
+    pub image: Arc<Image>,
+    pub flash: u64,
+    pub ram: u64,
+    /// Whether calls need the program's own start-up code to have run.
+    pub starts_itself: bool,
+}
+
+impl Built {
+    pub fn link(&self, linkage: &Linkage) -> Result<Arc<Linked>, Setback> {
+        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
+        if !links.contains_key(linkage) {
+            let linked =
+                self.executable.as_ref().map_or_else(|| self.link_objects(linkage), |file| self.load(file, linkage));
+            links.insert(linkage.clone(), linked.map(Arc::new));
+        }
+        links[linkage].clone()
+    }
+
+    /// In a linked file every function is defined, so there a stub replaces one.
+    fn load(&self, file: &[u8], linkage: &Linkage) -> Result<Linked, Setback> {
+        let name = self.program.inputs[0].path.display();
+        let load = |slots| {
+            Image::load(file.to_vec(), self.target.cpu.as_deref(), slots).map_err(|why| format!("{name}: {why}"))
+        };
+        let mut image = load(Vec::new())?;
+        if !linkage.stubs.is_empty() {
+            image = load(
+                linkage.stubs.iter().filter_map(|stub| Some((stub.clone(), image.symbol(stub)?.location))).collect(),
+            )?;
+        }
+        let (flash, ram) = image.size();
+        Ok(Linked { starts_itself: image.symbol("main").is_some(), image: Arc::new(image), flash, ram })
+    }
+
+    fn link_objects(&self, linkage: &Linkage) -> Result<Linked, Setback> {
+        let (arch, cpu) = (self.target.arch, self.target.cpu());
+        let runtime = Runtime::of(&Cpu::new(arch, Some(cpu)).map_err(|error| error.to_string())?);
+        let gcc = self.compiler.launcher.last().filter(|_| self.compiler.family == Family::Gcc);
+        let libraries =
+            LazyCell::new(|| tools::libraries(&gcc.cloned().unwrap_or_else(|| tools::gcc_name(arch)), &self.target));
+        let is_foreign = self.compiler.family != Family::Spillc || !self.program.is_compiled();
+        let knows_libc = self
+            .program
+            .inputs
+            .iter()
+            .any(|input| matches!(input.language, Language::C | Language::Assembly | Language::Binary));
+        let has_streams = self.imports("fdevopen") || self.imports("__iob");
+        let mut supplier = |symbol: &str| {
+            if !linkage.whole && AVR_START_UP.contains(&symbol) {
+                return Ok(Supplied::Address(0));
+            }
+            let ours = || runtime.object(symbol).map_err(|error| spillc_link::Error::new(error.to_string()));
+            let theirs = || libraries.iter().find_map(|archive| archive.defining(symbol).transpose()).transpose();
+            // Another compiler's costs should be those of its own helpers.
+            let theirs_first = match symbol.starts_with("__") {
+                _ if symbol == spillc::ENTRY || AVR_START_UP.contains(&symbol) => false,
+                true => is_foreign || symbol == "__iob",
+                false => has_streams || is_foreign && knows_libc && !CONSOLE.contains(&symbol),
+            };
+            let found = match if theirs_first { theirs()? } else { ours()? } {
+                None if theirs_first => ours()?,
+                None if is_foreign || knows_libc => theirs()?,
+                found => found,
+            };
+            Ok(found.map_or(Supplied::Slot, Supplied::Object))
+        };
+        let variables = self.variables(linkage);
+        // A program that is only an archive has no object to pull its members in.
+        let members = self.archives.iter().filter(|_| self.objects.is_empty()).flat_map(|archive| archive.objects());
+        let members = members.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
+        let link = Link {
+            objects: self.objects.iter().chain(members).chain(&variables).collect(),
+            archives: self.archives.iter().collect(),
+            addresses: linkage.variables.iter().filter_map(|(name, _, at)| Some((name.as_str(), (*at)?))).collect(),
+            stubs: linkage.stubs.iter().map(String::as_str).collect(),
+            entry: linkage.whole.then_some(spillc::ENTRY),
+            keep_debug: self.ir.len() < self.program.inputs.len(),
+            ..Link::new(arch, cpu)
+        };
+        let failed = |why: String| Setback::Failed(Phase::Link, Problem::new(format!("cannot link: {why}")));
+        let linked = link.run(&mut supplier).map_err(|error| failed(error.to_string()))?;
+        let image = Image::load(linked.elf, Some(cpu), linked.slots).map_err(failed)?;
+        Ok(Linked { image: Arc::new(image), flash: linked.flash, ram: linked.ram, starts_itself: linkage.whole })
+    }
+
+    /// An object that defines the declared variables that have no fixed place.
+    fn variables(&self, linkage: &Linkage) -> Option<Object> {
+        let mut object = Object::new("the spec's memory", self.target.arch, self.objects.first()?.flags);
+        for (name, size, _) in linkage.variables.iter().filter(|variable| variable.2.is_none()) {
+            let align = if self.target.device().is_some() { 1 } else { 16 };
+            let section = Section::new(".bss", elf::SHT_NOBITS, elf::SHF_ALLOC | elf::SHF_WRITE, align);
+            let section = object.add_section(Section { nobits_size: *size, ..section });
+            object.add_symbol(Symbol::new(name, Binding::Global, SymbolKind::Data, Place::Section(section, 0), *size));
+        }
+        (!object.symbols.is_empty()).then_some(object)
+    }
+}

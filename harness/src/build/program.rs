@@ -1,0 +1,160 @@
+//! What a program is made of.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use spillc_ir::Arch;
+use spillc_link::Archive;
+use spillcheck_machine::{Image, Target};
+
+use crate::problem::{Problem, read_file};
+use crate::spec::{Flags, Spec};
+
+pub(super) const MAX_FILE_BYTES: u64 = 512 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Ir,
+    C,
+    Rust,
+    /// A `Cargo.toml`.
+    Crate,
+    Assembly,
+    /// An object, an archive or an executable, told apart by their contents.
+    Binary,
+}
+
+impl Language {
+    /// Whether the compiler under test has a part in building it.
+    pub fn is_compiled(self) -> bool {
+        !matches!(self, Language::Assembly | Language::Binary)
+    }
+}
+
+/// One file of a program.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Input {
+    pub path: PathBuf,
+    pub language: Language,
+    /// The contents, for IR that is not on disk.
+    text: Option<Arc<str>>,
+}
+
+impl Input {
+    pub fn file(path: impl Into<PathBuf>) -> Input {
+        let path = path.into();
+        let extension = path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase());
+        let language = match extension.as_deref() {
+            Some("ll") => Language::Ir,
+            Some("c" | "i") => Language::C,
+            Some("rs") => Language::Rust,
+            Some("toml") => Language::Crate,
+            Some("s" | "sx") => Language::Assembly,
+            _ => Language::Binary,
+        };
+        Input { path, language, text: None }
+    }
+
+    /// IR that exists only in memory. Messages call it `name`.
+    pub fn ir(name: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> Input {
+        Input { path: name.into(), language: Language::Ir, text: Some(text.into()) }
+    }
+
+    pub(super) fn is_on_disk(&self) -> bool {
+        self.text.is_none()
+    }
+
+    pub(super) fn read(&self) -> Result<Vec<u8>, String> {
+        self.text.as_ref().map_or_else(|| read_file(&self.path, MAX_FILE_BYTES), |text| Ok(text.as_bytes().to_vec()))
+    }
+
+    /// The target that the file says it is for. An error is a target that is not supported.
+    fn own_target(&self) -> Result<Option<Target>, String> {
+        let refuse = |why| format!("{}: {why}", self.path.display());
+        match self.language {
+            Language::Ir => stated_target(&String::from_utf8_lossy(&self.read()?)).map_err(refuse),
+            Language::Binary => match self.read()? {
+                bytes if Archive::is_archive(&bytes) => {
+                    let archive =
+                        Archive::parse(&self.path.to_string_lossy(), bytes).map_err(|error| error.to_string())?;
+                    Ok(archive.objects().find_map(Result::ok).map(|object| Target::new(object.arch)))
+                }
+                bytes => Image::target_of(&bytes).map(Some).map_err(|why| refuse(format!("{why}; {KINDS}"))),
+            },
+            _ => Ok(None),
+        }
+    }
+}
+
+pub(super) const KINDS: &str = "a program is a .ll, .c, .rs, .s, .o or .a file, a linked ELF file or a Cargo.toml";
+
+/// The triple and CPU of a module. Tests are planned from this, long before any module is parsed.
+fn stated_target(ir: &str) -> Result<Option<Target>, String> {
+    let quoted_after = |key: &str| {
+        let in_code =
+            |at: usize| !ir[..at].rsplit('\n').next().is_some_and(|line| line.contains(';') || line.starts_with('@'));
+        let (at, _) = ir.match_indices(key).find(|&(at, _)| in_code(at))?;
+        ir[at + key.len()..].split('"').nth(1).filter(|value| !value.is_empty())
+    };
+    let Some(triple) = quoted_after("target triple") else { return Ok(None) };
+    let arch = Arch::from_triple(triple)?;
+    // An x86 function's own CPU decides its instructions whatever the command line says, and not how it is called.
+    match quoted_after("\"target-cpu\"").filter(|&cpu| matches!(arch, Arch::Avr | Arch::S390x) && cpu != "generic") {
+        Some(cpu) => format!("{arch}:{cpu}").parse().map(Some),
+        None => Ok(Some(Target::new(arch))),
+    }
+}
+
+/// Files, and how to build them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Program {
+    pub inputs: Vec<Input>,
+    pub include: Vec<PathBuf>,
+    pub flags: Flags,
+}
+
+impl Program {
+    pub fn new(inputs: impl IntoIterator<Item = Input>) -> Program {
+        Program { inputs: inputs.into_iter().collect(), ..Program::default() }
+    }
+
+    /// The program that a spec names. Its files must exist.
+    pub fn of(spec: &Spec) -> Result<Program, Problem> {
+        let find = |path: &crate::spec::Text| {
+            let given = spec.resolve(path);
+            let found = given
+                .canonicalize()
+                .map_err(|error| path.problem(format!("cannot find {}: {error}", given.display())))?;
+            // Messages are shorter with relative paths, and specs that share a file must spell it alike.
+            let here = std::env::current_dir().unwrap_or_default();
+            Ok::<_, Problem>(found.strip_prefix(here).map_or(found.as_path(), |inside| inside).to_path_buf())
+        };
+        let input = |path| {
+            let (found, named) = (find(path)?, Input::file(path.as_str()));
+            match found.is_dir() {
+                true if found.join("Cargo.toml").is_file() => Ok(Input::file(found.join("Cargo.toml"))),
+                true => Err(path.problem(format!("`{path}` is a folder; {KINDS}"))),
+                false => Ok(Input { path: found, ..named }),
+            }
+        };
+        Ok(Program {
+            inputs: spec.programs.iter().map(input).collect::<Result<_, Problem>>()?,
+            include: spec
+                .include
+                .iter()
+                .map(|path| Ok(Path::new(".").join(find(path)?)))
+                .collect::<Result<_, Problem>>()?,
+            flags: spec.flags.clone(),
+        })
+    }
+
+    /// The target that the first file to name one is for.
+    pub fn own_target(&self) -> Result<Option<Target>, String> {
+        self.inputs.iter().find_map(|input| input.own_target().transpose()).transpose()
+    }
+
+    /// Whether the choice of compiler makes any difference.
+    pub fn is_compiled(&self) -> bool {
+        self.inputs.iter().any(|input| input.language.is_compiled())
+    }
+}

@@ -1,0 +1,100 @@
+//! The `spillcheck` command: one file for each subcommand.
+
+mod init;
+mod run;
+mod test;
+mod update;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::build::Compiler;
+use crate::outcome::Setback;
+use crate::process;
+
+const EXAMPLES: &str = "\
+Examples:
+  spillcheck test                                     every spec under specs/
+  spillcheck test specs/aes.yaml --compiler 'avr-gcc -Os' --compiler 'clang-22 -O2'
+  spillcheck init src/crc.c --target avr -o specs/crc.yaml
+  spillcheck bench --save                             record costs; later, `spillcheck bench` compares
+  spillcheck run hello.c --target s390x
+
+Exit status: 0 if all passed, 1 if something failed, 2 if nothing failed but something could not be judged.";
+
+/// Runs compiled code in emulators, and checks results, memory, stack and cycles against YAML specs.
+#[derive(Parser)]
+#[command(name = "spillcheck", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Seconds after which an outside compiler is stopped
+    #[arg(long, global = true, value_name = "SECONDS", default_value_t = process::DEFAULT_TIMEOUT_SECONDS)]
+    timeout: u64,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run specs
+    Test(test::Test),
+    /// Run specs, and compare their costs with a baseline
+    Bench(test::Bench),
+    /// Execute a whole program, and exit with its status
+    Run(run::Run),
+    /// Start a spec from a program's signatures
+    Init(init::Init),
+    /// Bring the cost bounds in specs up to date
+    Update(update::Update),
+    /// Print the JSON Schema of specs, for editors
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+fn compiler(command: &str) -> Result<Arc<Compiler>, String> {
+    command.parse().map(Arc::new)
+}
+
+/// Prints to standard output. A reader that has gone away is no error: the exit status still tells the verdict.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), String> {
+    let mut text = Vec::new();
+    let stdout = io::stdout();
+    let choice = anstream::AutoStream::choice(&stdout);
+    let written =
+        write(&mut anstream::AutoStream::new(&mut text, choice)).and_then(|()| stdout.lock().write_all(&text));
+    match written.and_then(|()| stdout.lock().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
+        _ => Ok(()),
+    }
+}
+
+/// Says something on standard error, where there is nowhere to report a failure to.
+fn say(text: impl std::fmt::Display) {
+    _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    process::set_timeout(cli.timeout);
+    let printed = |text: &[u8]| print(|out| out.write_all(text)).map(|()| 0).map_err(Setback::from);
+    let status = match cli.command {
+        Command::Test(test) => test.main(None),
+        Command::Bench(bench) => bench.test.main(Some(&bench.options)),
+        Command::Run(run) => run.main(),
+        Command::Init(init) => init.main(),
+        Command::Update(update) => update.main(),
+        Command::Schema => printed(format!("{:#}\n", crate::spec::json_schema()).as_bytes()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "spillcheck", &mut script);
+            printed(&script)
+        }
+    };
+    ExitCode::from(status.unwrap_or_else(|setback| {
+        say(setback.problem().render(None));
+        if matches!(setback, Setback::Failed(..)) { 1 } else { 2 }
+    }))
+}

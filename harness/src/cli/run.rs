@@ -1,0 +1,127 @@
+//! `spillcheck run`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use spillc_ir::Arch;
+use spillcheck_machine::{Event, FaultKind, Guest, Target, Watch};
+
+use super::say;
+use crate::build::{Built, Compiler, Input, Linkage, Program};
+use crate::judge::{fault_problem, unstubbed};
+use crate::outcome::Setback;
+use crate::process;
+use crate::profile::Profile;
+
+/// Files to build, as `run` and `init` take them.
+#[derive(clap::Args)]
+pub(super) struct Files {
+    /// .ll, .c, .rs, .s, .o and .a files, a Cargo.toml, or one linked ELF file
+    #[arg(value_name = "PROGRAM", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// avr, i686, x86_64 or s390x, with an optional :CPU [default: the program's own]
+    #[arg(long, value_name = "T")]
+    pub target: Option<Target>,
+    /// A compiler as typed in a shell
+    #[arg(long, value_name = "CMD", value_parser = super::compiler, default_value = "spillc -O2")]
+    pub compiler: Arc<Compiler>,
+    /// A folder to search for C headers; may be repeated
+    #[arg(long, short = 'I', value_name = "DIR")]
+    pub include: Vec<PathBuf>,
+}
+
+impl Files {
+    pub fn build(&self) -> Result<Built, Setback> {
+        if let Some((path, error)) = self.paths.iter().find_map(|path| Some((path, path.metadata().err()?))) {
+            return Err(format!("cannot find {}: {error}", path.display()).into());
+        }
+        let program = Program { include: self.include.clone(), ..Program::new(self.paths.iter().map(Input::file)) };
+        let target = match (&self.target, program.own_target()) {
+            (Some(target), Ok(Some(own))) if target.cpu.is_none() && own.arch == target.arch => own,
+            (Some(target), _) => target.clone(),
+            (None, own) => {
+                let buildable = [Arch::X86_64]
+                    .iter()
+                    .chain(Arch::ALL)
+                    .map(|&arch| Target::new(arch))
+                    .find(|target| self.compiler.retarget(target).is_ok());
+                own?.or(buildable).unwrap_or(Target::new(Arch::X86_64))
+            }
+        };
+        Built::new(&program, &target, &self.compiler)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Run {
+    #[command(flatten)]
+    files: Files,
+    /// Write the exit status and costs as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Write costs by function, IR line and origin, as folded stacks for flame graphs
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
+}
+
+/// The status that a shell would show for the signal that Linux would send.
+fn status_of(fault: FaultKind) -> u8 {
+    let signal = match fault {
+        FaultKind::Abort | FaultKind::Panic => libc::SIGABRT,
+        FaultKind::Divide => libc::SIGFPE,
+        FaultKind::Trap | FaultKind::Illegal => libc::SIGILL,
+        FaultKind::Memory | FaultKind::StackOverflow => libc::SIGSEGV,
+        _ => return 1,
+    };
+    128 + signal as u8
+}
+
+fn pass_output_on(guest: &mut Guest) -> io::Result<()> {
+    let console = std::mem::take(guest.console());
+    io::stdout().write_all(&console.stdout).and_then(|()| io::stdout().flush())?;
+    io::stderr().write_all(&console.stderr)
+}
+
+impl Run {
+    pub fn main(&self) -> Result<u8, Setback> {
+        let built = self.files.build()?;
+        let image = built.link(&Linkage { whole: true, ..Linkage::default() })?.image.clone();
+        if image.is_slot("main") {
+            return Err("the program defines no `main`".to_owned().into());
+        }
+        let mut guest = Guest::new(&image, 0, &Watch { profile: self.profile.is_some(), ..Watch::default() })?;
+        guest.stream_output();
+        guest.start_program();
+        let exit = loop {
+            let event = guest.run(u64::MAX);
+            match pass_output_on(&mut guest) {
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(128 + libc::SIGPIPE as u8),
+                other => other.map_err(|error| format!("cannot write the output: {error}"))?,
+            }
+            let fault = match event {
+                Event::Output => continue,
+                Event::Exited(status) => break status as u8,
+                Event::Fault(fault) => fault,
+                Event::Stub(name) => unstubbed(&mut guest, &name),
+                Event::CannotJudge(why) => return Err(format!("cannot judge: {why}").into()),
+                Event::Returned(_) => unreachable!("a whole program has nothing to return to"),
+            };
+            say(fault_problem(&image, "the program", &fault).render(None));
+            break status_of(fault.kind);
+        };
+        if let Some(path) = &self.report {
+            let costs = guest.costs();
+            let mut report =
+                serde_json::json!({"exit": exit, "instructions": costs.instructions, "stack": costs.stack});
+            costs.cycles.into_iter().for_each(|cycles| report["cycles"] = cycles.into());
+            process::save(path, format!("{report:#}\n").as_bytes())?;
+        }
+        if let Some(path) = &self.profile {
+            let mut text = String::new();
+            Profile::new(&built, &image, &guest.take_recording().profile).write_folded("run", &mut text);
+            process::save(path, text.as_bytes())?;
+        }
+        Ok(exit)
+    }
+}

@@ -1,0 +1,162 @@
+//! Outside tools and scratch files, such that neither outlives a timeout or Ctrl-C.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, mpsc};
+use std::time::Duration;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+/// The most that is kept of what a tool prints.
+const MAX_OUTPUT: u64 = 16 << 20;
+
+static TIMEOUT_SECONDS: AtomicU64 = AtomicU64::new(DEFAULT_TIMEOUT_SECONDS);
+pub const DEFAULT_TIMEOUT_SECONDS: u64 = 120;
+
+/// Sets how long an outside compiler may take.
+pub fn set_timeout(seconds: u64) {
+    TIMEOUT_SECONDS.store(seconds, Ordering::Relaxed);
+}
+
+pub(crate) fn timeout() -> Duration {
+    Duration::from_secs(TIMEOUT_SECONDS.load(Ordering::Relaxed))
+}
+
+/// What must be cleared away if we are interrupted.
+struct Live {
+    groups: Vec<u32>,
+    folders: Vec<PathBuf>,
+}
+
+/// The signal handler takes this lock and never returns it, so whoever holds it cannot be cut short.
+fn live() -> MutexGuard<'static, Live> {
+    static LIVE: Mutex<Live> = Mutex::new(Live { groups: Vec::new(), folders: Vec::new() });
+    static HANDLER: Once = Once::new();
+    let lock = || LIVE.lock().unwrap_or_else(PoisonError::into_inner);
+    HANDLER.call_once(|| {
+        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else { return };
+        std::thread::spawn(move || {
+            let signal = signals.forever().next().unwrap_or(SIGTERM);
+            let live = lock();
+            live.groups.iter().copied().for_each(kill_group);
+            live.folders.iter().for_each(|folder| _ = std::fs::remove_dir_all(folder));
+            _ = signal_hook::low_level::emulate_default_handler(signal);
+        });
+    });
+    lock()
+}
+
+#[expect(unsafe_code, reason = "the standard library can signal only a child itself, not what it started")]
+fn kill_group(leader: u32) {
+    // SAFETY: this passes no memory.
+    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+}
+
+/// A temporary folder.
+pub(crate) struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> io::Result<Scratch> {
+        Scratch::within(&std::env::temp_dir())
+    }
+
+    pub fn within(parent: &Path) -> io::Result<Scratch> {
+        let mut live = live();
+        let folder = tempfile::Builder::new().prefix("spillcheck-").tempdir_in(parent)?;
+        live.folders.push(folder.path().into());
+        Ok(Scratch(folder))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        live().folders.retain(|folder| folder != self.path());
+    }
+}
+
+/// Replaces a file whole or not at all, keeping its permissions and any link to it.
+pub fn save(path: &Path, contents: &[u8]) -> Result<(), String> {
+    let write = || {
+        let existing = std::fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            // A pipe or a terminal, such as /dev/stdout.
+            return std::fs::write(path, contents);
+        }
+        let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let _uninterrupted = live();
+        let anyone = std::os::unix::fs::PermissionsExt::from_mode(0o666);
+        let mut file = tempfile::Builder::new().permissions(anyone).tempfile_in(folder)?;
+        file.as_file_mut().write_all(contents)?;
+        existing.into_iter().try_for_each(|existing| file.as_file().set_permissions(existing.permissions()))?;
+        file.as_file().sync_all()?;
+        file.persist(&path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+pub(crate) struct Finished {
+    /// `None` if it was killed for taking too long.
+    pub status: Option<ExitStatus>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.status.is_some_and(|status| status.success())
+    }
+}
+
+/// Runs a command in a process group of its own, which is gone when this returns.
+pub(crate) fn run(command: &mut Command, timeout: Duration) -> io::Result<Finished> {
+    // Files, unlike pipes, cannot fill up or be held open by a stray grandchild.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).process_group(0);
+    let mut child = {
+        let mut live = live();
+        command.spawn().inspect(|child| live.groups.push(child.id()))?
+    };
+    let leader = child.id();
+    let (done, waiting) = mpsc::channel::<()>();
+    let watchdog = std::thread::spawn(move || {
+        let late = waiting.recv_timeout(timeout) == Err(mpsc::RecvTimeoutError::Timeout);
+        late.then(|| kill_group(leader)).is_some()
+    });
+    let status = child.wait();
+    drop(done);
+    let late = watchdog.join().unwrap_or(false);
+    live().groups.retain(|&group| group != leader);
+    let text = |mut file: File| {
+        let mut bytes = Vec::new();
+        file.rewind().and_then(|()| file.take(MAX_OUTPUT).read_to_end(&mut bytes))?;
+        io::Result::Ok(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    Ok(Finished { status: Some(status?).filter(|_| !late), stdout: text(stdout)?, stderr: text(stderr)? })
+}
+
+/// Words as they would be typed in a shell.
+pub(crate) fn shell_line<S: AsRef<std::ffi::OsStr>>(words: impl IntoIterator<Item = S>) -> String {
+    let quote = |word: S| {
+        let word = word.as_ref().to_string_lossy().replace('\0', "");
+        let plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=,+@".contains(c));
+        if plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    };
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// The first of `names` that is a program on `PATH`.
+pub(crate) fn find_program<S: AsRef<str>>(names: impl IntoIterator<Item = S>) -> Option<S> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders: Vec<_> = std::env::split_paths(&path).collect();
+    names.into_iter().find(|name| folders.iter().any(|folder| folder.join(name.as_ref()).is_file()))
+}

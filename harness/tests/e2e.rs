@@ -1,0 +1,3 @@
+fn main() {
+    spillcheck::run_specs("../specs")
+}
