@@ -261,10 +261,15 @@ impl<'a> Code<'a> {
 
     /// The address of a C string.
     pub fn string(&'a self, text: &str) -> V<'a> {
+        self.table(&[text.as_bytes(), &[0]].concat())
+    }
+
+    /// The address of constant bytes.
+    pub fn table(&'a self, bytes: &[u8]) -> V<'a> {
         let module = &mut *self.builder().module;
-        let ty = module.types.array(Type::I8, text.len() as u64 + 1);
-        let bytes = module.constant(ty, ConstKind::Bytes([text.as_bytes(), &[0]].concat().into()));
-        let global = module.declare_variable(&format!(".str.{}", bytes.as_u32()), ty, Some(bytes));
+        let ty = module.types.array(Type::I8, bytes.len() as u64);
+        let bytes = module.constant(ty, ConstKind::Bytes(bytes.into()));
+        let global = module.declare_variable(&format!(".table.{}", bytes.as_u32()), ty, Some(bytes));
         module[global].linkage = Linkage::Private;
         if let GlobalKind::Variable(variable) = &mut module[global].kind {
             variable.constant = true;

@@ -48,7 +48,15 @@ macro_rules! literals {
         $(impl<'a> Operand<'a> for $ty {
             fn with_type(&self, f: F<'a>, ty: Type) -> Value {
                 let module = &mut *f.builder().module;
-                if *self == 0 { module.zero(ty) } else { module.int(ty, *self as i128) }.into()
+                match module.types.float_kind(ty) {
+                    _ if *self == 0 => module.zero(ty),
+                    Some(kind) => {
+                        let bits = FloatKind::Double.convert_exactly((*self as f64).to_bits().into(), kind);
+                        module.constant(ty, ConstKind::Float(bits.expect("the number fits the format")))
+                    }
+                    None => module.int(ty, *self as i128),
+                }
+                .into()
             }
         })*
     };
@@ -62,6 +70,10 @@ impl<'a> Code<'a> {
         let mut variables = self.variables();
         variables.push(initial);
         Var(V { f: self, source: Source::Variable(variables.len() - 1) })
+    }
+
+    pub fn float(&'a self, kind: FloatKind, bits: u128) -> V<'a> {
+        V::new(self, self.builder().module.constant(kind.ty(), ConstKind::Float(bits)).into())
     }
 
     pub fn zeroed(&'a self, ty: Ty) -> Var<'a> {
@@ -379,6 +391,10 @@ impl ops::Neg for V<'_> {
 
     fn neg(self) -> Self {
         let value = self.value();
+        let ty = self.ty();
+        if self.f.builder().module.types.float_kind(ty).is_some() {
+            return self.emit(Op::FNeg(value), ty);
+        }
         let constant = self.f.builder().module.as_signed(value);
         constant.map_or_else(|| self.like(0) - self, |number| self.like(number.wrapping_neg() as u128))
     }

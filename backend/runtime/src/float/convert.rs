@@ -24,7 +24,7 @@ pub fn add_integer_conversions(catalog: &mut Catalog, bits: u32) {
     FloatKind::ALL.iter().for_each(|&kind| conversions(Format::of(kind), catalog, bits));
 }
 
-fn conversions(format: Format, catalog: &mut Catalog, bits: u32) {
+pub fn conversions(format: Format, catalog: &mut Catalog, bits: u32) {
     let (int, mode, int_mode) = (Ty::Bits(bits), format.mode(), int_mode(bits));
     for (signed, fix, float) in [(true, "fix", "float"), (false, "fixuns", "floatun")] {
         catalog.function(format!("__{fix}{mode}{int_mode}"), int, [format.ty()], move |f, [float]| {

@@ -4,7 +4,9 @@
 mod arithmetic;
 mod compare;
 mod complex;
+mod constants;
 mod convert;
+mod elementary;
 pub mod format;
 mod math;
 
@@ -17,7 +19,9 @@ use crate::catalog::Catalog;
 pub fn add(catalog: &mut Catalog) {
     for &kind in FloatKind::ALL {
         let format = Format::of(kind);
-        for add in [Format::add_pack, arithmetic::add, compare::add, convert::add, math::add, complex::add] {
+        for add in
+            [Format::add_pack, arithmetic::add, compare::add, convert::add, math::add, elementary::add, complex::add]
+        {
             add(format, catalog);
         }
     }

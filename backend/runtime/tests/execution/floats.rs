@@ -51,7 +51,7 @@ fn anything() -> Judge {
     Box::new(|_| Ok(()))
 }
 
-fn routine<T: Float, const N: usize>(
+pub fn routine<T: Float, const N: usize>(
     symbol: String,
     kind: FloatKind,
     judge: impl Fn([T; N]) -> Judge + 'static,
@@ -229,7 +229,7 @@ fn conversion<T: FloatConvert<U>, U: Float + 'static>(from: FloatKind, to: Float
 }
 
 pub fn routines(kind: FloatKind, arch: Arch) -> Vec<Routine> {
-    let mut all = Vec::new();
+    let mut all = crate::elementary::routines(kind, arch);
     macro_rules! formats {
         ($($kind:ident: $ty:ty),*) => { formats!([$($kind: $ty),*] $($kind: $ty),*) };
         ($targets:tt $($kind:ident: $ty:ty),*) => {

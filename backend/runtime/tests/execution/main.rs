@@ -1,5 +1,6 @@
 //! Runs the runtime's routines against outside references. `RUNTIME_CASES` sets the number of cases for each routine.
 
+mod elementary;
 mod floats;
 mod host;
 mod integers;
