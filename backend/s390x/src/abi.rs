@@ -48,7 +48,8 @@ impl Pool {
                 let (bits, ty) = (kind.bits(), if kind.bits() == 64 { Ty::F64 } else { Ty::F32 });
                 match self.floats.split_off_first() {
                     Some(&reg) => (shift - (ty.bits() - bits) as i32, ty, Place::Reg(reg)),
-                    None => (shift, if bits == 16 { Ty::I16 } else { ty }, Place::Stack(self.stack(8) + 8 - bits / 8)),
+                    None if bits == 16 => (shift, Ty::I64, Place::Stack(self.stack(8))),
+                    None => (shift, ty, Place::Stack(self.stack(8) + 8 - bits / 8)),
                 }
             }
             Part::Vector => match if unnamed { None } else { self.vectors.split_off_first() } {

@@ -11,6 +11,8 @@ mod polish;
 mod regs;
 mod select;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::ops::RangeInclusive;
 
@@ -110,7 +112,10 @@ impl Target for S390x {
     }
 
     fn forms(&self) -> Vec<&'static Form> {
-        let exists = |op: &&S| self.has_vectors || !op.row().spelling.starts_with('v');
+        let exists = |op: &&S| match op {
+            S::Locghi => self.is_z13,
+            _ => self.has_vectors || !op.row().spelling.starts_with('v'),
+        };
         S::ALL.iter().filter(exists).map(|op| op.form()).collect()
     }
 
@@ -279,4 +284,9 @@ impl Target for S390x {
     fn builtin(&self, symbol: &str) -> Option<Object> {
         builtin::instructions(symbol).map(|insts| routine(self, symbol, &insts))
     }
+}
+
+#[cfg(test)]
+fn main() {
+    spillcheck_testkit::main(tests::trials())
 }

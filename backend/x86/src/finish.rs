@@ -8,7 +8,7 @@ use spillc_link::Origin;
 use crate::X86;
 use crate::frame::Plan;
 use crate::inst::{Decode, Mem, Rm, Via};
-use crate::regs::{AX, BP, DX, SP, xmm};
+use crate::regs::{AX, BP, DX, SP};
 use crate::table::X;
 
 impl X86 {
@@ -106,13 +106,6 @@ impl X86 {
                 out.push(part(mode.inst(X::Pop, 4, &[], reg)));
                 out.extend(depth.map(cfa));
                 out.push(part(mode.inst(X::AddGot, 4, &[], reg)));
-            }
-            (X::TailCallVector, _) => {
-                let word = i64::from(word);
-                out.extend([part(mode.inst(X::Push, mode.word(), &[], AX)), cfa(2 * word)]);
-                out.push(part(mode.inst(X::StoreFloat, mode.word(), &[xmm(7)], Mem::based(SP, 0))));
-                inst.form = mode.bare(X::TailCallPopping).form;
-                out.push(inst);
             }
             // The immediate of a call is what its callee pops, which the frame must get back at once.
             _ if inst.form.kind == Kind::Call && op != X::Patch && inst.imm > 0 => {

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use spillc_codegen::mir::{Address, Anchor, Constraint, Form, Inst, Kind};
 use spillc_codegen::target::PReg;
 
-use crate::regs::Mode;
-use crate::table::{Access, Class, Places, TAIL_TARGETS, X};
+use crate::regs::{Mode, R11};
+use crate::table::{Access, Class, Places, X};
 
 /// What an address means, where it is not just the sum of its parts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -162,7 +162,13 @@ fn form(mode: Mode, id: usize) -> Form {
         Class::Vector => mode.vectors(),
         Class::Fixed(1) => mode.bytes(),
         Class::Sized if id & BYTE != 0 => mode.bytes(),
-        _ if row.kind == Kind::TailCall => mode.general() & TAIL_TARGETS,
+        _ if row.kind == Kind::TailCall => {
+            if mode.is_64() {
+                R11.set()
+            } else {
+                mode.general() & mode.volatile()
+            }
+        }
         _ => mode.general(),
     };
     let mut operands = row.implicit.to_vec();
@@ -204,6 +210,7 @@ impl Mode {
     pub fn variants(self, op: X) -> impl Iterator<Item = (u8, bool)> {
         let row = op.row();
         let exists = move |&size: &u8| match row.sizes {
+            _ if op == if self.is_64() { X::AddGot } else { X::TailCallAx } => false,
             0 => size == self.word(),
             sizes => sizes & size != 0 && (size <= self.word() || row.is_scalar),
         };

@@ -13,6 +13,8 @@ mod print;
 mod regs;
 mod select;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::ops::RangeInclusive;
 
@@ -259,4 +261,9 @@ impl Target for X86 {
     fn builtin(&self, symbol: &str) -> Option<Object> {
         builtin::instructions(self.mode, symbol).map(|insts| emit::routine(self, symbol, &insts))
     }
+}
+
+#[cfg(test)]
+fn main() {
+    spillcheck_testkit::main(tests::trials())
 }

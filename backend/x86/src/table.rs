@@ -12,7 +12,7 @@
 //! | `@`, `#`, `?`, `&` | suffixes: the operand size; the float format; the condition; `d` or `q` |
 
 use spillc_codegen::mir::{Constraint, Flags, Kind};
-use spillc_codegen::target::{PReg, RegSet};
+use spillc_codegen::target::PReg;
 
 use crate::regs::{AX, BX, CX, DX};
 
@@ -185,8 +185,6 @@ const PRODUCT: &[Constraint] = &[writes(AX), writes(DX), reads(AX)];
 const QUOTIENT: &[Constraint] = &[writes(AX), Constraint::early(DX.set()), reads(AX)];
 const SWAPPED: &[Constraint] = &[writes(AX), reads(AX)];
 const SWAPPED_PAIR: &[Constraint] = &[writes(AX), writes(DX), reads(AX), reads(DX), reads(BX), reads(CX)];
-/// Registers that the epilogue leaves alone in every convention.
-pub const TAIL_TARGETS: RegSet = RegSet::of(&[AX, CX, DX, crate::regs::R11]);
 
 const fn alu(spelling: &'static str, digit: u32, flags: Flags) -> Row {
     row(spelling, 8 * digit + 3, BINARY, flags)
@@ -273,6 +271,7 @@ instructions! {
     Not = unary("not@ M", 0xf7, 2, Keep);
     Neg = unary("neg@ M", 0xf7, 3, Write);
     Cmp = row("cmp@ M, R", 0x3b, COMPARE, Write).narrow();
+    CmpMemory = row("cmp@ R, M", 0x39, COMPARE, Write).narrow().only(Memory);
     CmpImm = row("cmp@ I, M", 0x81, READ, Write).digit(7).narrow();
     Test = row("test@ R, M", 0x85, COMPARE, Write).narrow();
     TestImm = row("test@ I, M", 0xf7, READ, Write).narrow();
@@ -376,9 +375,8 @@ instructions! {
     CallThrough = row("call *M", 0xff, READ, Clobber).digit(2).only(Based).kind(Kind::Call);
     TailCall = bare("jmp T", 0xe9).kind(Kind::TailCall);
     TailCallIndirect = row("jmp *M", 0xff, READ, Keep).digit(4).only(Register).kind(Kind::TailCall);
-    /// For when arguments fill all of [`TAIL_TARGETS`]. It becomes a push and a return.
-    TailCallVector = row("", 0, BARE, Keep).with(const { &[reads(crate::regs::xmm(7))] }).kind(Kind::TailCall);
-    TailCallPopping = bare("ret", 0xc3).kind(Kind::TailCall);
+    /// For the one convention that preserves R11.
+    TailCallAx = bare("jmp *%rax", 0xffe0).with(const { &[reads(AX)] }).kind(Kind::TailCall);
     Return = bare("ret", 0xc3).kind(Kind::Return);
     ReturnPopping = bare("ret {i16}", 0xc2).kind(Kind::Return);
     /// As many bytes of no-ops as its immediate says, in place of a call.

@@ -43,3 +43,12 @@ pub fn output(command: &mut Command) -> Vec<u8> {
     assert!(done.status.success(), "{command:?}: {}\n{errors}", done.status);
     done.stdout
 }
+
+/// The object file that `assembler`, a program with its flags, makes of `text`.
+pub fn assemble(assembler: &[&str], text: &str) -> Vec<u8> {
+    let dir = tempdir().expect("a temporary folder");
+    let (source, object) = (dir.path().join("in.s"), dir.path().join("out.o"));
+    std::fs::write(&source, text).expect("the folder is writable");
+    output(Command::new(assembler[0]).args(&assembler[1..]).arg("-o").args([&object, &source]));
+    std::fs::read(object).expect("the assembler wrote its output")
+}

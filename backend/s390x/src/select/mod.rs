@@ -72,9 +72,9 @@ impl<'s, 'a> Select<'s, 'a> {
                 self.emit(S::La, &[to]).aux = via::ABOVE_OUTGOING;
             }
             Op::StackSave => self.emit(S::La, &[to]).aux = via::STACK_POINTER,
+            Op::StackRestore if !self.func.tables.needs.dynamic => {}
             Op::StackRestore => {
                 let saved = self.reg(args[0]);
-                self.cx.needs().dynamic = true;
                 self.emit(S::RestoreStack, &[saved]);
             }
             Op::FrameAddress => self.emit(S::La, &[to]).aux = via::ENTRY_STACK,

@@ -2,13 +2,12 @@
 
 use spillc_codegen::lir::{self, Callee, Table, Value};
 use spillc_codegen::mir::{Anchor, Inst, VReg};
-use spillc_codegen::target::RegSet;
 
 use super::Select;
 use super::integer::extension;
 use crate::inst::{Mem, Rm, Via};
-use crate::regs::{ST0, ST1};
-use crate::table::{TAIL_TARGETS, X};
+use crate::regs::{R11, ST0, ST1};
+use crate::table::X;
 
 impl Select<'_, '_> {
     fn emit_call(&mut self, op: X, inst: lir::Inst, before: &[VReg], rm: Rm<VReg>) -> &mut Inst {
@@ -51,13 +50,10 @@ impl Select<'_, '_> {
                 return;
             }
         };
-        let taken: RegSet = call.args.iter().copied().collect();
-        if (TAIL_TARGETS & self.x86.mode.general()).meets(RegSet::ALL - taken) {
-            self.emit_call(X::TailCallIndirect, inst, &[], target.into());
+        if self.x86.mode.is_64() && !self.func.tables.needs.may_clobber.has(R11) {
+            self.emit_call(X::TailCallAx, inst, &[target], Rm::None);
         } else {
-            let parked = self.cx.temp(lir::Ty::F64);
-            self.emit(X::ToVector, self.word, &[parked], target);
-            self.emit_call(X::TailCallVector, inst, &[parked], Rm::None);
+            self.emit_call(X::TailCallIndirect, inst, &[], target.into());
         }
     }
 

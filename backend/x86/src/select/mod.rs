@@ -78,9 +78,9 @@ impl<'s, 'a> Select<'s, 'a> {
                 self.emit(X::Lea, word, &[to], Mem::special(Via::AboveOutgoing));
             }
             Op::StackSave => _ = self.emit(X::Lea, word, &[to], Mem::special(Via::StackPointer)),
+            Op::StackRestore if !self.func.tables.needs.dynamic => {}
             Op::StackRestore => {
                 let saved = self.reg(args[0]);
-                self.cx.needs().dynamic = true;
                 self.emit(X::RestoreStack, word, &[], saved);
             }
             Op::FrameAddress => {
