@@ -5,6 +5,7 @@
 
 mod blocks;
 pub(crate) mod linux;
+mod observe;
 mod pages;
 mod s390x;
 mod x86;
@@ -19,8 +20,9 @@ use unicorn_engine::{Context, ControlType, HookType, MemType, Prot, TlbEntry, Tl
 use self::blocks::{Blocks, Decoded};
 use self::pages::{Fill, PAGE, Pages};
 use crate::machine::{Allocation, Machine, Meter, Stop};
+use crate::monitor::{Monitor, View};
 use crate::registers::Reg;
-use crate::{Bits, Buffer, Console, Fault, FaultKind, Image, Placement, Recording, Store, Watch};
+use crate::{Attempt, Bits, Buffer, Console, Fault, FaultKind, Image, Placement, Recording, Store, Watch};
 
 type Cpu = Unicorn<'static, State>;
 
@@ -41,12 +43,16 @@ trait Isa: Sync {
     fn pc_and_sp(&self) -> (i32, i32);
     /// The start of the buffers and the top of the stack. With 64 bits they lie high, so that a truncated pointer faults.
     fn address_space(&self) -> (u64, u64);
-    fn get(&self, cpu: &Cpu, reg: Reg) -> u128;
+    fn get(&self, cpu: &Unicorn<State>, reg: Reg) -> u128;
     fn set(&self, cpu: &mut Cpu, reg: Reg, value: u128);
     fn decode(&self, code: &[u8], pc: u64) -> Vec<Decoded>;
     /// What an exit from the emulator at `pc`, where `code` is, means.
     fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Meaning;
     fn system_calls(&self) -> &'static linux::Convention;
+    /// Whether an instruction that asks for an interrupt leaves the program counter after itself.
+    fn steps_past_interrupts(&self) -> bool {
+        false
+    }
 }
 
 /// Why the emulator came back.
@@ -88,6 +94,7 @@ struct State {
     /// The base of i686's GS, which cannot be read back.
     thread: u64,
     recording: Recording,
+    observer: observe::Observer,
     exit: Option<Exit>,
 }
 
@@ -99,6 +106,7 @@ pub(crate) struct Engine {
     watch: Watch,
     probes: FxHashSet<u64>,
     next_buffer: u64,
+    guards_starts: bool,
     console: Console,
 }
 
@@ -189,6 +197,7 @@ impl Engine {
             watch: Watch::default(),
             probes: FxHashSet::default(),
             next_buffer: 0,
+            guards_starts: false,
             console: Console::default(),
         })
     }
@@ -204,6 +213,7 @@ impl Engine {
             lowest_sp: top,
             thread: 0,
             recording: Recording::default(),
+            observer: observe::Observer::default(),
             exit: None,
         })?;
         limit_translations(&cpu)?;
@@ -246,114 +256,12 @@ impl Engine {
             Exit::Breakpoint | Exit::Budget | Exit::Spin | Exit::Probes => (state.blocks.stopped_at, exit),
             // These end their block, and Unicorn's PC may or may not have passed them.
             Exit::Syscall => (state.blocks.last_instruction().unwrap_or(pc), exit),
-            Exit::Interrupt(_) if pc == state.blocks.end() => (state.blocks.last_instruction().unwrap_or(pc), exit),
+            Exit::Interrupt(_) if state.isa.steps_past_interrupts() && pc == state.blocks.end() => (state.blocks.last_instruction().unwrap_or(pc), exit),
             _ => (pc, exit),
         }
     }
 
-    fn add_probes(&mut self, pc: u64) -> Result<(), uc_error> {
-        let (probes, end) = self.state().blocks.take_probes(pc);
-        for probe in probes.into_iter().filter(|&probe| self.probes.insert(probe)) {
-            self.cpu.add_code_hook(probe, probe, |cpu, _, _| {
-                let sp = cpu.reg_read(cpu.get_data().sp).unwrap_or(u64::MAX);
-                cpu.get_data_mut().note_sp(sp);
-            })?;
-        }
-        self.cpu.ctl_remove_cache(pc, end)
-    }
-
-    fn denied(&mut self, pc: u64, page: u64, access: MemType) -> Fault {
-        let state = self.state();
-        if access == MemType::FETCH {
-            let message = format!("jumped to {pc:#x}, where there is no code");
-            return Fault::new(FaultKind::Memory, state.blocks.last_instruction(), message);
-        }
-        if (state.stack.start - STACK_SIZE..state.stack.start).contains(&page) {
-            return Fault::new(FaultKind::StackOverflow, pc, format!("the stack grew past {} MiB", STACK_SIZE >> 20));
-        }
-        let verb = if access == MemType::WRITE { "wrote to" } else { "read from" };
-        let what = match state.pages.is_mapped(page..page + PAGE) {
-            true => "read-only memory",
-            false if page == 0 => "a null pointer",
-            false => "unmapped memory",
-        };
-        Fault::new(FaultKind::Memory, pc, format!("{verb} {what}, in the page at {page:#x}"))
-    }
-}
-
-impl Machine for Engine {
-    fn reset(&mut self, image: &Arc<Image>, seed: u64, watch: &Watch) -> Result<(), String> {
-        let same = self.image.as_ref().is_some_and(|old| Arc::ptr_eq(old, image));
-        let back = self.return_address();
-        let state = self.cpu.get_data_mut();
-        let code_kept = state.pages.reset(image, same, seed);
-        state.blocks.reset(code_kept, watch.path);
-        let stack = if image.executable_stack { Prot::ALL } else { Prot::READ | Prot::WRITE };
-        state.pages.map(state.stack.clone(), stack, Fill::Junk);
-        state.pages.map(back..back + PAGE, Prot::EXEC, Fill::Zero);
-        (self.image, self.watch) = (Some(image.clone()), watch.clone());
-        (self.next_buffer, self.console) = (self.isa.address_space().0, Console::default());
-        let cleaned = self.cpu.context_restore(&self.fresh).and_then(|()| self.cpu.ctl_flush_tlb());
-        cleaned.map_err(|error| format!("cannot reset Unicorn: {error:?}"))
-    }
-
-    fn allocate(&mut self, buffer: &Buffer) -> Result<Allocation, String> {
-        let too_large =
-            || format!("{} bytes are more than the machine's limit of {} MiB", buffer.size, pages::DATA_BYTES >> 20);
-        let size = Some(buffer.size).filter(|&size| size <= pages::DATA_BYTES).ok_or_else(too_large)?;
-        let top = self.state().stack.start - STACK_SIZE;
-        let location = match buffer.placement {
-            Placement::Flash => return Err("only AVR has flash".into()),
-            Placement::At(location) if location < top - size => location,
-            Placement::At(location) => {
-                return Err(format!("{location:#x} is beyond the memory for buffers, which ends at {top:#x}"));
-            }
-            Placement::Anywhere => {
-                // The buffer ends as near to an unmapped page as its alignment allows.
-                let end = (self.next_buffer + size + buffer.align).next_multiple_of(PAGE);
-                self.next_buffer =
-                    Some(end + GUARD).filter(|&next| next < top).ok_or("there is no room for more buffers")?;
-                (end - size) / buffer.align * buffer.align
-            }
-        };
-        let pages = &mut self.cpu.get_data_mut().pages;
-        let around = location - location % PAGE..(location + size).next_multiple_of(PAGE);
-        if pages.holds_program(around.clone()) {
-            return Err(format!("the program itself lies in the page at {:#x}", around.start));
-        }
-        pages.map(around.clone(), Prot::READ | Prot::WRITE, Fill::Junk);
-        Ok(Allocation { location, with_slack: around })
-    }
-
-    fn stack(&self) -> Range<u64> {
-        self.cpu.get_data().stack.clone()
-    }
-
-    fn return_address(&self) -> u64 {
-        self.stack().end + GUARD
-    }
-
-    fn read(&mut self, location: u64, bytes: &mut [u8]) -> bool {
-        read(&mut self.cpu, location, bytes)
-    }
-
-    fn write(&mut self, location: u64, bytes: &[u8]) -> bool {
-        write(&mut self.cpu, location, bytes)
-    }
-
-    fn get(&self, reg: Reg) -> u128 {
-        self.isa.get(&self.cpu, reg)
-    }
-
-    fn set(&mut self, reg: Reg, value: u128) {
-        self.isa.set(&mut self.cpu, reg, value);
-    }
-
-    fn set_breakpoint(&mut self, pc: u64, on: bool) {
-        self.state().blocks.set_breakpoint(pc, on);
-    }
-
-    fn run(&mut self, mut pc: u64, budget: u64) -> (u64, Stop) {
+    fn run_blocks(&mut self, mut pc: u64, budget: u64) -> (u64, Stop) {
         self.state().blocks.allow(budget);
         loop {
             let exit;
@@ -391,6 +299,125 @@ impl Machine for Engine {
             self.state().blocks.uncount_after(pc);
             return (pc, Stop::Fault(fault));
         }
+    }
+
+    fn add_probes(&mut self, pc: u64) -> Result<(), uc_error> {
+        let (probes, end) = self.state().blocks.take_probes(pc);
+        for probe in probes.into_iter().filter(|&probe| self.probes.insert(probe)) {
+            self.cpu.add_code_hook(probe, probe, |cpu, _, _| {
+                let sp = cpu.reg_read(cpu.get_data().sp).unwrap_or(u64::MAX);
+                cpu.get_data_mut().note_sp(sp);
+            })?;
+        }
+        self.cpu.ctl_remove_cache(pc, end)
+    }
+
+    fn denied(&mut self, pc: u64, page: u64, access: MemType) -> Fault {
+        let state = self.state();
+        if access == MemType::FETCH {
+            return Fault::wild_jump(state.blocks.last_instruction(), pc);
+        }
+        if (state.stack.start - STACK_SIZE..state.stack.start).contains(&page) {
+            return Fault::new(FaultKind::StackOverflow, pc, format!("the stack grew past {} MiB", STACK_SIZE >> 20));
+        }
+        let verb = if access == MemType::WRITE { "wrote to" } else { "read from" };
+        let what = match state.pages.is_mapped(page..page + PAGE) {
+            true => "read-only memory",
+            false if page == 0 => "a null pointer",
+            false => "unmapped memory",
+        };
+        Fault::new(FaultKind::Memory, pc, format!("{verb} {what}, in the page at {page:#x}"))
+    }
+}
+
+impl Machine for Engine {
+    fn reset(&mut self, image: &Arc<Image>, attempt: &Attempt, watch: &Watch) -> Result<(), String> {
+        let same = self.image.as_ref().is_some_and(|old| Arc::ptr_eq(old, image));
+        let back = self.return_address();
+        let state = self.cpu.get_data_mut();
+        let code_kept = state.pages.reset(image, same, attempt.seed);
+        state.observer.monitor = Some(Box::new(Monitor::new(image)));
+        self.guards_starts = attempt.guards_starts();
+        state.blocks.reset(code_kept, watch.path);
+        let stack = if image.executable_stack { Prot::ALL } else { Prot::READ | Prot::WRITE };
+        state.pages.map(state.stack.clone(), stack, Fill::Junk);
+        state.pages.map(back..back + 16, Prot::READ | Prot::EXEC, Fill::Traps);
+        (self.image, self.watch) = (Some(image.clone()), watch.clone());
+        (self.next_buffer, self.console) = (self.isa.address_space().0, Console::default());
+        let cleaned = self.cpu.context_restore(&self.fresh).and_then(|()| self.cpu.ctl_flush_tlb());
+        cleaned.map_err(|error| format!("cannot reset Unicorn: {error:?}"))
+    }
+
+    fn allocate(&mut self, buffer: &Buffer) -> Result<Allocation, String> {
+        let too_large =
+            || format!("{} bytes are more than the machine's limit of {} MiB", buffer.size, pages::DATA_BYTES >> 20);
+        let size = Some(buffer.size).filter(|&size| size <= pages::DATA_BYTES).ok_or_else(too_large)?;
+        let top = self.state().stack.start - STACK_SIZE;
+        let location = match buffer.placement {
+            Placement::Flash => return Err("only AVR has flash".into()),
+            Placement::At(location) if location < top - size => location,
+            Placement::At(location) => {
+                return Err(format!("{location:#x} is beyond the memory for buffers, which ends at {top:#x}"));
+            }
+            Placement::Anywhere => {
+                // One end of the buffer is as near to an unmapped page as its alignment allows.
+                let start = self.next_buffer.next_multiple_of(buffer.align);
+                let end = (self.next_buffer + size + buffer.align).next_multiple_of(PAGE);
+                self.next_buffer =
+                    Some(end + GUARD).filter(|&next| next < top).ok_or("there is no room for more buffers")?;
+                if self.guards_starts { start } else { (end - size) / buffer.align * buffer.align }
+            }
+        };
+        let pages = &mut self.cpu.get_data_mut().pages;
+        let around = location - location % PAGE..(location + size).next_multiple_of(PAGE);
+        if pages.holds_program(around.clone()) {
+            return Err(format!("the program itself lies in the page at {:#x}", around.start));
+        }
+        pages.map(around.clone(), Prot::READ | Prot::WRITE, Fill::Junk);
+        Ok(Allocation { location, with_slack: around })
+    }
+
+    fn stack(&self) -> Range<u64> {
+        self.cpu.get_data().stack.clone()
+    }
+
+    fn return_address(&self) -> u64 {
+        // Not first in its page: an s390x block that starts with a trap is empty, and Unicorn looks up its last byte.
+        self.stack().end + GUARD + 16
+    }
+
+    fn read(&mut self, location: u64, bytes: &mut [u8]) -> bool {
+        read(&mut self.cpu, location, bytes)
+    }
+
+    fn write(&mut self, location: u64, bytes: &[u8]) -> bool {
+        write(&mut self.cpu, location, bytes)
+    }
+
+    fn get(&self, reg: Reg) -> u128 {
+        self.isa.get(&self.cpu, reg)
+    }
+
+    fn set(&mut self, reg: Reg, value: u128) {
+        self.isa.set(&mut self.cpu, reg, value);
+    }
+
+    fn set_breakpoint(&mut self, pc: u64, on: bool) {
+        self.state().blocks.set_breakpoint(pc, on);
+    }
+
+    fn with_monitor(&mut self, look: &mut dyn FnMut(&mut Monitor, &mut dyn View)) {
+        observe::with_monitor(&mut self.cpu, look);
+    }
+
+    fn run(&mut self, pc: u64, budget: u64) -> (u64, Stop) {
+        if let Err(error) = self.start_observing(pc) {
+            return (pc, Stop::Unfaithful(format!("Unicorn refused a hook: {error:?}")));
+        }
+        // Hooks that are left from an earlier run go at the next pause, if this one turns out to be long.
+        let (pc, stop) = self.run_blocks(pc, if self.has_idle_hooks() { budget.min(observe::LONG_RUN) } else { budget });
+        self.stop_observing(pc);
+        (pc, stop)
     }
 
     fn start_meter(&mut self) {

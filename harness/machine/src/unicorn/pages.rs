@@ -24,6 +24,8 @@ const IDLE_FRAMES: usize = 1024;
 pub enum Fill {
     Zero,
     Junk,
+    /// Bytes that end a block at once: INT3 on x86, and no instruction on s390x.
+    Traps,
     /// The image's segment of this index.
     Segment(usize),
 }
@@ -133,6 +135,7 @@ impl Pages {
                     .initial_bytes(&image.segments[index])
                     .get((start - region.range.start) as usize..)
                     .unwrap_or(&[]),
+                (Fill::Traps, _) => &[0xcc; 16],
                 _ => &[],
             };
             let len = part.len().min(source.len());

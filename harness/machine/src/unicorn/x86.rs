@@ -129,7 +129,7 @@ impl Isa for X86 {
         if self.bits == 64 { (0x5555_0000_0000, 0x7ffe_0000_0000) } else { (0x7800_0000, 0xff00_0000) }
     }
 
-    fn get(&self, cpu: &Cpu, reg: Reg) -> u128 {
+    fn get(&self, cpu: &Unicorn<State>, reg: Reg) -> u128 {
         let short = || cpu.reg_read(self.number(reg)).unwrap_or(0);
         match reg {
             Reg::Vec(_) | Reg::St(_) => {
@@ -193,6 +193,10 @@ impl Isa for X86 {
             Exit::Other(Ok(())) => Meaning::Fault(FaultKind::Illegal, "ran a privileged instruction".into()),
             _ => Meaning::Unfaithful(format!("the emulator cannot execute `{}`", text())),
         }
+    }
+
+    fn steps_past_interrupts(&self) -> bool {
+        true
     }
 
     fn system_calls(&self) -> &'static linux::Convention {
