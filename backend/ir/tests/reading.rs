@@ -106,6 +106,14 @@ fn the_way_a_file_was_saved_makes_no_difference() {
 }
 
 #[test]
+fn module_assembly_keeps_its_bytes_and_loses_embedded_bitcode() {
+    let text = r#"module asm ".ascii \22\FF\22"
+                  module asm ".section .llvmbc,\22e\22"
+                  module asm ".ascii \22BC\22""#;
+    assert_eq!(parse(text).unwrap().asm, [(r#".ascii "\377""#.to_owned(), Position { line: 1, column: 12 })]);
+}
+
+#[test]
 fn printing_loses_nothing() {
     for text in [MODERN, TYPED_POINTERS] {
         let printed = parse(text).unwrap().to_string();

@@ -107,7 +107,7 @@ impl Reader<'_> {
         self.next();
         let [side_effects, align_stack, intel_dialect, unwinds] =
             ["sideeffect", "alignstack", "inteldialect", "unwind"].map(|word| self.eat_word(word));
-        let text = self.string()?;
+        let text = self.assembly()?;
         let text = self.module.names.intern(&text);
         self.expect(b',')?;
         let asm =

@@ -55,10 +55,12 @@ const EARLY: u32 = 3;
 
 impl<'a> Scope<'a> {
     pub fn clear(&mut self) {
+        // Clearing takes time by capacity, which one huge function may have left large.
+        self.by_name.shrink_to(4 * self.by_name.len().max(256));
+        self.by_name.clear();
         for local in self.locals.drain(..) {
-            match local.name {
-                LocalName::Number(number @ ..SMALL_NUMBERS) => self.by_number[number as usize] = None,
-                name => drop(self.by_name.remove(&name)),
+            if let LocalName::Number(number @ ..SMALL_NUMBERS) = local.name {
+                self.by_number[number as usize] = None;
             }
         }
         (self.next_number, self.used_early) = (0, false);

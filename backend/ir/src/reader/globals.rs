@@ -58,13 +58,22 @@ impl<'a> Reader<'a> {
                 self.expect(b'=')?;
                 self.string().map(|name| self.module.source_filename = Some(name))
             }
-            _ if self.eat_word("module") => {
-                self.expect_word("asm")?;
-                let position = self.position();
-                self.string().map(|line| self.module.asm.push((line, position)))
-            }
+            _ if self.eat_word("module") => self.module_asm(),
             _ => self.expected("a function, a global or another top-level entity"),
         }
+    }
+
+    /// rustc embeds a copy of the module as bitcode, in sections that linkers discard. That is dropped.
+    fn module_asm(&mut self) -> Result<()> {
+        self.expect_word("asm")?;
+        let embeds = |(line, _): &mut (String, Position)| {
+            [".section .llvmbc,\"e\"", ".section .llvmcmd,\"e\""].contains(&&**line)
+        };
+        if self.lexer.token.text.starts_with(b".ascii ") && self.module.asm.pop_if(embeds).is_some() {
+            return self.expect_kind(Kind::String, "a string").map(drop);
+        }
+        let position = self.position();
+        self.assembly().map(|line| self.module.asm.push((line, position)))
     }
 
     fn target(&mut self) -> Result<()> {

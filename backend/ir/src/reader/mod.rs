@@ -236,6 +236,16 @@ impl<'a> Reader<'a> {
         Ok(String::from_utf8_lossy(&token.unescaped()).into_owned())
     }
 
+    /// Bytes that are not UTF-8 can only be in the assembly's strings or comments, so octal escapes keep their meaning.
+    fn assembly(&mut self) -> Result<String> {
+        let mut text = String::new();
+        for chunk in self.expect_kind(Kind::String, "a string")?.unescaped().utf8_chunks() {
+            text += chunk.valid();
+            text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:03o}")));
+        }
+        Ok(text)
+    }
+
     fn string_name(&mut self) -> Result<Name> {
         let token = self.expect_kind(Kind::String, "a string")?;
         self.intern(&token)
