@@ -2,21 +2,50 @@
 //!
 //! The rules apply here only. Calls within a program may follow private conventions.
 
-use crate::abi::{Abi, Passing, Plan, ReturnAddress, Transfer};
+use std::ops::Range;
+
+use spillc_ir::Arch;
+
+use crate::abi::{Abi, DIRECTION_FLAG, Passing, Plan, ReturnAddress, Transfer};
+use crate::fault::Subject;
 use crate::machine::Machine;
-use crate::registers::{Reg, name_of};
+use crate::monitor::RED_ZONE;
+use crate::registers::{Field, Reg, name_of};
 use crate::{Bits, Fault, FaultKind, Signature, Value};
 
-/// The bytes above the stack arguments that stand for the caller's own frame.
-const CALLER_FRAME: u64 = 8;
+/// The bytes above the stack arguments that stand for the caller's own frame. A small stack spares fewer.
+const CALLER_FRAME: u64 = 64;
+/// The bytes below SP that a stub uses as its own frame: fewer on AVR, where a heap may be near.
+const STUB_FRAME: u64 = 2 * RED_ZONE;
+const AVR_STUB_FRAME: u64 = 16;
+
+/// What a callee owes its caller.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Duty {
+    Function,
+    /// avr-gcc saves no registers in `main`, since nothing uses them after it.
+    AvrMain,
+    /// An AVR interrupt handler may find anything in the zero register, and must restore every register and flag.
+    AvrHandler,
+}
 
 /// A call from the harness that has not returned yet.
 pub(crate) struct Frame {
     transfer: Transfer,
     /// SP before the return address was pushed.
     pub sp: u64,
-    saved: Vec<u128>,
+    /// What must come back as it was.
+    saved: Vec<(Field, u128)>,
+    duty: Duty,
     result_pointer: Option<u128>,
+    /// The parts of the caller's frame that are not lent to the callee.
+    pub caller_frame: Vec<Range<u64>>,
+}
+
+impl Frame {
+    pub fn wrong_part_of_result(&self, machine: &mut dyn Machine, expected: &Value) -> Option<Subject> {
+        self.transfer.wrong_piece(machine, &self.transfer.plan.result, expected)
+    }
 }
 
 /// A call from the program to a stub.
@@ -25,13 +54,20 @@ pub(crate) struct StubFrame {
     pub return_address: u64,
 }
 
+impl StubFrame {
+    pub fn wrong_part_of_argument(&self, machine: &mut dyn Machine, index: usize, expected: &Value) -> Option<Subject> {
+        let Passing::Pieces(pieces) = self.transfer.plan.args.get(index)? else { return None };
+        self.transfer.wrong_piece(machine, pieces, expected)
+    }
+}
+
 pub(crate) struct Boundary {
     pub abi: Abi,
     pub junk: fastrand::Rng,
 }
 
-fn broken(message: String) -> Fault {
-    Fault::new(FaultKind::Abi, None, message)
+fn broken(reg: Reg, message: String) -> Fault {
+    Fault::new(FaultKind::Abi, None, message).about(Subject::Register(reg))
 }
 
 impl Boundary {
@@ -51,10 +87,17 @@ impl Boundary {
     }
 
     /// Sets the machine up as a caller would, in the stack below `top`.
-    pub fn enter(&mut self, machine: &mut dyn Machine, top: u64, plan: Plan, args: &[Value]) -> Result<Frame, Fault> {
+    pub fn enter(
+        &mut self,
+        machine: &mut dyn Machine,
+        top: u64,
+        plan: Plan,
+        args: &[Value],
+        duty: Duty,
+    ) -> Result<Frame, Fault> {
         let floor = machine.stack().start;
         let no_room = || Fault::new(FaultKind::StackOverflow, None, "the arguments do not fit on the stack");
-        let mut low = top.saturating_sub(CALLER_FRAME * u64::from(self.abi.stack_align > 1));
+        let mut low = top.saturating_sub(CALLER_FRAME.min((machine.stack().end - floor) / 256));
         let mut reserve = |size: u64, align: u64| {
             low =
                 low.checked_sub(size).map(|low| low / align * align).filter(|&low| low >= floor).ok_or_else(no_room)?;
@@ -63,6 +106,8 @@ impl Boundary {
         let blocks = plan.blocks.iter().map(|block| reserve(block.size, block.align)).collect::<Result<_, Fault>>()?;
         let stack = reserve(plan.stack_bytes, plan.stack_align.max(self.abi.stack_align))?;
         let return_slot = reserve(self.abi.return_address.stack_bytes(), 1)?;
+        let lent = plan.blocks.iter().zip(&blocks as &Vec<u64>).rev().map(|(block, &start)| start..start + block.size);
+        let caller_frame = crate::guest::without(stack + plan.stack_bytes..top, lent);
         let transfer = Transfer { blocks, ..self.transfer(plan, stack) };
 
         self.fill_registers_with_junk(machine);
@@ -71,6 +116,15 @@ impl Boundary {
             machine.set(Reg::X87Depth, 0);
         }
         transfer.put_args(machine, args)?;
+        let saved = match duty {
+            Duty::Function => self.abi.saved.clone(),
+            Duty::AvrMain => Vec::new(),
+            Duty::AvrHandler => {
+                self.abi.zero.into_iter().for_each(|zero| machine.set(zero, self.junk.u8(1..).into()));
+                machine.set(Reg::Flags, machine.get(Reg::Flags) & self.abi.flags.0);
+                self.abi.registers.iter().copied().chain([Field::low(Reg::Flags, 7)]).collect()
+            }
+        };
         let back = u128::from(machine.return_address());
         match self.abi.return_address {
             ReturnAddress::Register(reg) => machine.set(reg, back),
@@ -84,7 +138,9 @@ impl Boundary {
         machine.set(Reg::Sp, self.sp_for(return_slot).into());
         Ok(Frame {
             sp: self.sp_for(stack),
-            saved: self.abi.saved.iter().map(|&field| machine.get_field(field)).collect(),
+            saved: saved.into_iter().map(|field| (field, machine.get_field(field))).collect(),
+            duty,
+            caller_frame,
             result_pointer: transfer.plan.echo.map(|(place, _)| transfer.load(machine, place)).transpose()?,
             transfer,
         })
@@ -97,27 +153,32 @@ impl Boundary {
         if sp != expected {
             let side = if sp < expected { "low" } else { "high" };
             let by = sp.abs_diff(expected);
-            return Err(broken(format!(
-                "the stack pointer came back {by} bytes too {side}: expected {expected:#x}, got {sp:#x}"
-            )));
+            return Err(broken(
+                Reg::Sp,
+                format!("the stack pointer came back {by} bytes too {side}: expected {expected:#x}, got {sp:#x}"),
+            ));
         }
-        for (&field, &before) in self.abi.saved.iter().zip(&frame.saved) {
+        for &(field, before) in &frame.saved {
             let after = machine.get_field(field);
             if after != before {
-                let name = name_of(arch, field);
-                return Err(broken(format!(
-                    "callee-saved {name} was not restored: expected {before:#x}, got {after:#x}"
-                )));
+                let name = if field.reg == Reg::Flags { "sreg".to_owned() } else { name_of(arch, field) };
+                return Err(broken(
+                    field.reg,
+                    format!("callee-saved {name} was not restored: expected {before:#x}, got {after:#x}"),
+                ));
             }
         }
-        self.check_fixed_state(machine, plan.x87_results, "on return")?;
+        if frame.duty != Duty::AvrHandler {
+            self.check_fixed_state(machine, plan.x87_results, "on return")?;
+        }
         if let Some(((_, field), pointer)) =
             plan.echo.zip(frame.result_pointer).filter(|&((_, f), p)| machine.get_field(f) != p)
         {
             let (name, got) = (name_of(arch, field), machine.get_field(field));
-            return Err(broken(format!(
-                "{name} must return the address of the result: expected {pointer:#x}, got {got:#x}"
-            )));
+            return Err(broken(
+                field.reg,
+                format!("{name} must return the address of the result: expected {pointer:#x}, got {got:#x}"),
+            ));
         }
         frame.transfer.get(machine, &plan.result, &signature.result.ty, &|| "the result".into())
     }
@@ -125,13 +186,17 @@ impl Boundary {
     /// The rules that hold at calls and returns alike.
     fn check_fixed_state(&self, machine: &dyn Machine, x87_depth: u8, when: &str) -> Result<(), Fault> {
         if let Some(zero) = self.abi.zero.filter(|&zero| machine.get(zero) != 0) {
-            let name = name_of(self.abi.target.arch, crate::registers::Field::low(zero, 8));
-            return Err(broken(format!("the zero register {name} holds {:#x} {when}", machine.get(zero))));
+            let name = name_of(self.abi.target.arch, Field::low(zero, 8));
+            return Err(broken(zero, format!("the zero register {name} holds {:#x} {when}", machine.get(zero))));
+        }
+        if self.abi.has_x87 && machine.get(Reg::Flags) & DIRECTION_FLAG != 0 {
+            return Err(broken(Reg::Flags, format!("the direction flag is set {when}")));
         }
         match self.abi.has_x87.then(|| machine.get(Reg::X87Depth)) {
-            Some(depth) if depth != x87_depth.into() => {
-                Err(broken(format!("the x87 stack holds {depth} values {when}, where it should hold {x87_depth}")))
-            }
+            Some(depth) if depth != x87_depth.into() => Err(broken(
+                Reg::X87Depth,
+                format!("the x87 stack holds {depth} values {when}, where it should hold {x87_depth}"),
+            )),
             _ => Ok(()),
         }
     }
@@ -148,7 +213,9 @@ impl Boundary {
         let mut pushed = |bytes, big_endian| {
             let bytes = &mut [0; 8][..bytes as usize];
             let read = machine.read(return_slot, bytes).then(|| Bits::from_memory(bytes, big_endian).low() as u64);
-            read.ok_or_else(|| broken(format!("the stack pointer is {return_slot:#x}, where there is no memory")))
+            read.ok_or_else(|| {
+                broken(Reg::Sp, format!("the stack pointer is {return_slot:#x}, where there is no memory"))
+            })
         };
         let return_address = match self.abi.return_address {
             ReturnAddress::Pushed { bytes } => pushed(bytes, false)?,
@@ -171,7 +238,25 @@ impl Boundary {
         Ok((StubFrame { transfer, return_address }, args))
     }
 
-    /// Returns from a stub as the worst legal callee would, with junk in every register that it may change.
+    /// The rule for calls of functions that the compiler cannot see. It may misalign the stack for those that it can.
+    pub fn check_alignment(&self, frame: &StubFrame) -> Result<(), Fault> {
+        let (align, off) = (self.abi.stack_align, frame.transfer.stack % self.abi.stack_align);
+        let message = || format!("the stack pointer is {off} past a multiple of {align} at a call");
+        if off == 0 { Ok(()) } else { Err(broken(Reg::Sp, message())) }
+    }
+
+    /// Fills with junk the stack that belongs to a callee: its arguments, and what lies below them.
+    fn trash_stack(&mut self, machine: &mut dyn Machine, transfer: &Transfer) {
+        let (stack, below) =
+            (machine.stack(), if self.abi.target.arch == Arch::Avr { AVR_STUB_FRAME } else { STUB_FRAME });
+        let floor = if stack.contains(&transfer.stack) { machine.heap_end().max(stack.start) } else { transfer.stack };
+        let start = transfer.stack.saturating_sub(below).max(floor).min(transfer.stack);
+        let mut junk = vec![0; (transfer.stack + transfer.plan.stack_bytes - start) as usize];
+        self.junk.fill(&mut junk);
+        machine.write(start, &junk);
+    }
+
+    /// Returns from a stub as the worst legal callee would, with junk in every register and byte that it may change.
     pub fn leave_stub(
         &mut self,
         machine: &mut dyn Machine,
@@ -192,6 +277,7 @@ impl Boundary {
             self.fill_registers_with_junk(machine);
             saved.into_iter().for_each(|(field, value)| machine.set_field(field, value));
         }
+        self.trash_stack(machine, transfer);
         let changing = self.abi.flags.0;
         machine.set(Reg::Flags, machine.get(Reg::Flags) & !changing | self.junk.u128(..) & changing);
         if self.abi.has_x87 {

@@ -1,5 +1,7 @@
 //! The ways in which a program can go wrong.
 
+use crate::registers::Reg;
+
 /// The program did something that a correct one does not, or ended abnormally.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
@@ -7,11 +9,31 @@ pub struct Fault {
     /// The instruction to blame, if one is known.
     pub pc: Option<u64>,
     pub message: String,
+    pub(crate) subject: Option<Subject>,
+    /// Whether `pc` is a jump or a return that led to where there is no code.
+    pub(crate) is_wild_jump: bool,
+}
+
+/// What holds a wrong value, so that a diagnosis can say who wrote it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Subject {
+    Register(Reg),
+    Byte(u64),
 }
 
 impl Fault {
     pub fn new(kind: FaultKind, pc: impl Into<Option<u64>>, message: impl Into<String>) -> Fault {
-        Fault { kind, pc: pc.into(), message: message.into() }
+        Fault { kind, pc: pc.into(), message: message.into(), subject: None, is_wild_jump: false }
+    }
+
+    pub(crate) fn about(self, subject: Subject) -> Fault {
+        Fault { subject: Some(subject), ..self }
+    }
+
+    /// A jump from `pc`, if that is known, to a `target` that holds no code.
+    pub(crate) fn wild_jump(pc: Option<u64>, target: u64) -> Fault {
+        let message = format!("jumped to {target:#x}, where there is no code");
+        Fault { is_wild_jump: true, ..Fault::new(FaultKind::Memory, pc, message) }
     }
 }
 
@@ -37,12 +59,14 @@ pub enum FaultKind {
     Limit,
     /// A rule of the calling convention was broken.
     Abi,
+    /// A reload read something other than what its value's spill wrote.
+    Spill,
 }
 
 impl FaultKind {
-    pub const ALL: [FaultKind; 11] = {
+    pub const ALL: [FaultKind; 12] = {
         use FaultKind::*;
-        [Panic, Abort, Divide, Trap, Memory, StackOverflow, Illegal, Undefined, Hang, Limit, Abi]
+        [Panic, Abort, Divide, Trap, Memory, StackOverflow, Illegal, Undefined, Hang, Limit, Abi, Spill]
     };
 
     /// Its name in specs.
@@ -59,6 +83,7 @@ impl FaultKind {
             FaultKind::Hang => "hang",
             FaultKind::Limit => "limit",
             FaultKind::Abi => "abi",
+            FaultKind::Spill => "spill",
         }
     }
 }

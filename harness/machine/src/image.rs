@@ -11,6 +11,7 @@ use spillc_ir::Arch;
 use spillc_link::origins::{self, Origins};
 
 use crate::Target;
+use crate::monitor::SpillSites;
 use crate::target::{AVR_DATA, AVR_DATA_END};
 
 /// The most memory that the segments of one program may span.
@@ -34,6 +35,7 @@ pub struct Image {
     symbols: Vec<Symbol>,
     by_name: FxHashMap<String, usize>,
     origins: OnceLock<Option<Origins>>,
+    spill_sites: OnceLock<SpillSites>,
 }
 
 #[derive(Clone, Debug)]
@@ -116,6 +118,7 @@ impl Image {
             symbols,
             by_name,
             origins: OnceLock::new(),
+            spill_sites: OnceLock::new(),
             elf: file,
         })
     }
@@ -169,10 +172,27 @@ impl Image {
         self.origins.get_or_init(|| Origins::read(self.target.arch, self.section(origins::SECTION)?).ok()).as_ref()
     }
 
+    pub(crate) fn spill_sites(&self) -> &SpillSites {
+        self.spill_sites.get_or_init(|| self.origins().map(SpillSites::new).unwrap_or_default())
+    }
+
+    /// An instruction's function and offset, such as `mix+0x1c`.
+    pub fn place(&self, pc: u64) -> String {
+        let in_function = || self.function_at(pc).map(|f| format!("{}+{:#x}", f.name, pc - f.location));
+        self.slot_at(pc).map(str::to_owned).or_else(in_function).unwrap_or_else(|| format!("{pc:#x}"))
+    }
+
+    /// A location as the program would point at it, with the variable that it lies in.
+    pub(crate) fn name_location(&self, location: u64) -> String {
+        let before = &self.symbols[..self.symbols.partition_point(|symbol| symbol.location <= location)];
+        let variable = before.iter().rfind(|symbol| symbol.size > 0).filter(|it| location - it.location < it.size);
+        let name = variable.map_or(String::new(), |it| format!(" ({}+{})", it.name, location - it.location));
+        format!("{:#x}{name}", self.target.pointer(location))
+    }
+
     /// An instruction's place in words, such as `mix+0x1c (IR line 12, reload)`.
     pub fn describe(&self, pc: u64) -> String {
-        let place =
-            self.function_at(pc).map_or_else(|| format!("{pc:#x}"), |f| format!("{}+{:#x}", f.name, pc - f.location));
+        let place = self.place(pc);
         match self.origins().and_then(|origins| origins.at(pc)) {
             Some(label) if label.ir_line > 0 => format!("{place} (IR line {}, {})", label.ir_line, label.origin),
             Some(label) => format!("{place} ({})", label.origin),

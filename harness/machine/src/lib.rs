@@ -7,21 +7,27 @@
 //! Nothing here asks the backend how values are passed, or a mistake that both shared would pass.
 
 mod abi;
+mod attempt;
 mod avr;
 mod bits;
 mod boundary;
+mod diagnosis;
+mod disassembly;
 mod fault;
 mod guest;
 mod image;
 mod machine;
+mod monitor;
 mod registers;
 mod signature;
 mod target;
 mod unicorn;
 
+pub use attempt::Attempt;
 pub use bits::Bits;
+pub use diagnosis::{Diagnosis, Step};
 pub use fault::{Fault, FaultKind};
-pub use guest::{Call, Costs, Event, Guest};
+pub use guest::{Blame, Call, Costs, Event, Guest};
 pub use image::{Image, Symbol};
 pub use machine::{Buffer, Console, Jump, Placement, Recording, Sample, Store, Watch};
 pub use registers::Register;

@@ -6,19 +6,32 @@ use std::sync::Arc;
 
 use spillc_ir::Arch;
 
+use crate::attempt::{Interrupts, Tracing};
 use crate::bits::mask;
+use crate::guest::Guard;
+use crate::monitor::{Monitor, View};
 use crate::registers::{Field, Reg};
-use crate::{Fault, Image, Target, avr, unicorn};
+use crate::{Attempt, Fault, Image, Target, avr, unicorn};
 
 /// A CPU with memory. It knows nothing of calling conventions. Addresses are locations; see [`Target::location`].
 pub(crate) trait Machine {
     /// Forgets everything, breakpoints included, and loads `image`. Memory that is not initialised holds junk.
-    fn reset(&mut self, image: &Arc<Image>, seed: u64, watch: &Watch) -> Result<(), String>;
+    fn reset(&mut self, image: &Arc<Image>, attempt: &Attempt, watch: &Watch) -> Result<(), String>;
 
     fn allocate(&mut self, buffer: &Buffer) -> Result<Allocation, String>;
 
     /// The memory that is left for the stack.
     fn stack(&self) -> Range<u64>;
+
+    /// The end of a heap that grows towards the stack, if there is one.
+    fn heap_end(&mut self) -> u64 {
+        0
+    }
+
+    /// Holds the coming call to the rules that this engine can check at full speed. The monitor has the rest.
+    fn enforce(&mut self, _guards: &[Guard], _interrupts: Option<Interrupts>) {}
+
+    fn with_monitor(&mut self, look: &mut dyn FnMut(&mut Monitor, &mut dyn View));
 
     /// Code that no program owns, for calls to return to.
     fn return_address(&self) -> u64;
@@ -173,6 +186,8 @@ pub struct Store {
 struct Model {
     target: Target,
     hooks_stores: bool,
+    /// Hooks on instructions can be removed, but only at the price of the translations.
+    hooks_instructions: bool,
 }
 
 /// Creating a machine costs ten times as much as resetting one, and an old one keeps its translations.
@@ -186,10 +201,14 @@ thread_local! {
 pub(crate) struct Lease(Option<(Model, Box<dyn Machine>)>);
 
 impl Lease {
-    pub fn new(image: &Arc<Image>, seed: u64, watch: &Watch) -> Result<Lease, String> {
+    pub fn new(image: &Arc<Image>, attempt: &Attempt, watch: &Watch) -> Result<Lease, String> {
         let model = match image.target.arch {
-            Arch::Avr => Model { target: image.target.clone(), hooks_stores: false },
-            arch => Model { target: Target::new(arch), hooks_stores: watch.stores },
+            Arch::Avr => Model { target: image.target.clone(), hooks_stores: false, hooks_instructions: false },
+            arch => Model {
+                target: Target::new(arch),
+                hooks_stores: watch.stores,
+                hooks_instructions: attempt.tracing != Tracing::Off,
+            },
         };
         let pooled = POOL.with_borrow_mut(|pool| Some(pool.remove(pool.iter().rposition(|entry| entry.0 == model)?).1));
         let mut machine: Box<dyn Machine> = match (pooled, image.target.device()) {
@@ -197,7 +216,7 @@ impl Lease {
             (None, Some(device)) => Box::new(avr::Engine::new(device)),
             (None, None) => Box::new(unicorn::Engine::new(model.target.arch, model.hooks_stores)?),
         };
-        machine.reset(image, seed, watch)?;
+        machine.reset(image, attempt, watch)?;
         Ok(Lease(Some((model, machine))))
     }
 }

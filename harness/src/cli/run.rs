@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use spillc_ir::Arch;
-use spillcheck_machine::{Event, FaultKind, Guest, Target, Watch};
+use spillcheck_machine::{Attempt, Blame, Event, FaultKind, Guest, Target, Watch};
 
 use super::say;
 use crate::build::{Built, Compiler, Input, Linkage, Program};
@@ -63,6 +63,9 @@ pub(super) struct Run {
     /// Write costs by function, IR line and origin, as folded stacks for flame graphs
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+    /// Print each instruction and what it changes on standard error
+    #[arg(long)]
+    trace: bool,
 }
 
 /// The status that a shell would show for the signal that Linux would send.
@@ -83,6 +86,20 @@ fn pass_output_on(guest: &mut Guest) -> io::Result<()> {
     io::stderr().write_all(&console.stderr)
 }
 
+/// Runs a program that has faulted again, with tracing, unless that would take long.
+fn diagnose(guest: &Guest, fault: &spillcheck_machine::Fault) -> Option<String> {
+    const LONGEST_REPLAY: u64 = 1_000_000_000;
+    let instructions = Some(guest.costs().instructions).filter(|&count| count < LONGEST_REPLAY)?;
+    let mut replay = Guest::attempt(guest.image(), guest.replay(), &Watch::default()).ok()?;
+    replay.stream_output();
+    replay.start_program();
+    while replay.run(instructions + 1000) == Event::Output {
+        std::mem::take(replay.console());
+    }
+    // A program that reads its input may go another way.
+    (replay.costs().instructions == instructions).then_some(replay.diagnose(&Blame::Fault(fault.clone()))?.to_string())
+}
+
 impl Run {
     pub fn main(&self) -> Result<u8, Setback> {
         let built = self.files.build()?;
@@ -90,7 +107,9 @@ impl Run {
         if image.is_slot("main") {
             return Err("the program defines no `main`".to_owned().into());
         }
-        let mut guest = Guest::new(&image, 0, &Watch { profile: self.profile.is_some(), ..Watch::default() })?;
+        let attempt = if self.trace { Attempt::first(0).printing_trace() } else { Attempt::first(0) };
+        let mut guest =
+            Guest::attempt(&image, attempt, &Watch { profile: self.profile.is_some(), ..Watch::default() })?;
         guest.stream_output();
         guest.start_program();
         let exit = loop {
@@ -107,7 +126,8 @@ impl Run {
                 Event::CannotJudge(why) => return Err(format!("cannot judge: {why}").into()),
                 Event::Returned(_) => unreachable!("a whole program has nothing to return to"),
             };
-            say(fault_problem(&image, "the program", &fault).render(None));
+            let diagnosis = diagnose(&guest, &fault).unwrap_or_default();
+            say(fault_problem(&image, "the program", &fault).note(diagnosis).render(None));
             break status_of(fault.kind);
         };
         if let Some(path) = &self.report {

@@ -1,7 +1,7 @@
 //! Compares what a call did with what the spec expects.
 
 use spillc_link::Origin;
-use spillcheck_machine::{self as machine, Bits, Register, Scalar, Signature};
+use spillcheck_machine::{self as machine, Bits, Blame, Register, Scalar, Signature};
 
 use super::scope::Scope;
 use super::trial::{End, Observed, Trial, check_count};
@@ -26,20 +26,30 @@ fn state(trial: &mut Trial, checks: &[&Check]) -> Result<Vec<Problem>, Problem> 
             };
             let register = Register::find(arch, name.as_str()).ok_or_else(unknown)?;
             let stated = trial.scope.scalar(value, Scalar::Int(register.bits()), true)?;
-            problems.extend(trial.scope.mismatch(name.as_str(), &stated, &trial.scope.guest.register(&register)));
+            if let Some(problem) = trial.scope.mismatch(name.as_str(), &stated, &trial.scope.guest.register(&register))
+            {
+                trial.scope.blame.get_or_insert(Blame::Register(register, stated.bits));
+                problems.push(problem);
+            }
         }
     }
     Ok(problems)
 }
 
 fn value(
-    scope: &Scope,
+    scope: &mut Scope,
     what: &str,
     expected: &Value,
     ty: &machine::Ty,
     found: &[Bits],
+    blame: impl FnOnce(machine::Value) -> Blame,
 ) -> Result<Vec<Problem>, Problem> {
     let stated = scope.value(expected, ty, true)?;
+    let right: Vec<_> =
+        stated.iter().zip(found).map(|(it, found)| if it.matches(found) { found } else { &it.bits }.clone()).collect();
+    if right != found {
+        scope.blame = Some(blame(right));
+    }
     Ok(stated.iter().zip(found).filter_map(|(stated, found)| scope.mismatch(what, stated, found)).take(3).collect())
 }
 
@@ -56,11 +66,12 @@ pub(super) fn in_stub(
             check_count(name, expected.span, expected.value.len(), signature)?;
             for (index, (expected, param)) in expected.value.iter().zip(&signature.params).enumerate() {
                 problems.extend(value(
-                    &trial.scope,
+                    &mut trial.scope,
                     &format!("argument ${index} of `{name}`"),
                     expected,
                     &param.ty,
                     &args[index],
+                    |right| Blame::Argument(index, right),
                 )?);
             }
         }
@@ -155,7 +166,7 @@ pub(super) fn behaviour(
                     _ if trial.context.case.call.function.is_none() => status(),
                     _ => return Err(Problem::at(expected.span(), "this cannot hold together with `exit`").into()),
                 };
-                problems.extend(value(&trial.scope, "returns", expected, ty, &found)?);
+                problems.extend(value(&mut trial.scope, "returns", expected, ty, &found, Blame::Result)?);
             }
             Check::Calls(expected) => problems.extend(calls(trial, expected)?),
             Check::Writes(expected) if observed.recording.truncated => {

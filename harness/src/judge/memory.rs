@@ -255,7 +255,10 @@ impl Scope {
                     let covered = within(overlay.location)..within(overlay.range().end);
                     found[covered.clone()].copy_from_slice(&contents.bytes[covered]);
                 }
+                let first = (contents.location..).zip(found.iter().zip(&contents.bytes)).find(|(_, (a, b))| a != b);
+                let blame = first.map(|(location, _)| spillcheck_machine::Blame::Byte(location));
                 problems.extend(self.difference(spec, "memory at", contents, found)?);
+                self.blame = self.blame.take().or(blame.filter(|_| !problems.is_empty()));
             }
         }
         Ok(problems)

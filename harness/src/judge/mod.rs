@@ -1,5 +1,6 @@
 //! Runs one case on one built program, and gives the verdict.
 
+mod attempts;
 mod constant_time;
 mod expect;
 mod known;
@@ -12,7 +13,6 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use spillcheck_machine::{Target, Watch};
 
-use self::trial::Trial;
 pub(crate) use self::trial::{fault_problem, unstubbed};
 use crate::build::{Built, Compiler, Linkage, Linked};
 use crate::outcome::{Measured, Outcome, Setback, Status};
@@ -131,10 +131,8 @@ impl<'a> Context<'a> {
                 path: case.setup.constant_time.is_some(),
                 stores: checks.iter().any(|check| matches!(check, Check::Writes(_))),
             };
-            let mut trial = Trial::new(self, &watch, None)?;
-            let mut observed = trial.run()?;
-            outcome.problems = expect::behaviour(&mut trial, &checks, &mut observed)?;
-            drop(trial);
+            let observed;
+            (observed, outcome.problems) = self.attempt(&checks, &watch)?;
             if let Some(wanted) = case.setup.constant_time.as_ref().filter(|_| outcome.problems.is_empty()) {
                 constant_time::check(self, wanted, &observed)?;
             }

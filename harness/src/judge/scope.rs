@@ -2,7 +2,7 @@
 
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
-use spillcheck_machine::{Bits, Guest, Image, Kind, Scalar, Ty};
+use spillcheck_machine::{Bits, Blame, Guest, Image, Kind, Scalar, Ty};
 
 use crate::problem::{Problem, suggestion};
 use crate::spec::{Text, Value, number};
@@ -45,6 +45,8 @@ pub(super) struct Scope {
     pub values: FxHashMap<String, Bits>,
     /// `$0`, `$1` and so on, in the call being judged.
     pub args: Vec<Option<Bits>>,
+    /// What has been found wrong, for a diagnosis to explain.
+    pub blame: Option<Blame>,
 }
 
 /// A name and its offset, in each way that `text` can be read: a name may itself hold `-` or `+`.

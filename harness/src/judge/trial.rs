@@ -72,14 +72,21 @@ fn extend_as_written(param: &mut machine::Param, value: &Value) {
 impl<'a> Trial<'a> {
     pub fn new(
         context: &'a Context<'a>,
+        attempt: machine::Attempt,
         watch: &Watch,
         variation: Option<&'a mut dyn Variation>,
     ) -> Result<Trial<'a>, Setback> {
-        let guest = Guest::new(&context.linked.image, 0, watch)?;
+        let guest = Guest::attempt(&context.linked.image, attempt, watch)?;
         let stubs = context.case.setup.stubs.len();
         Ok(Trial {
             context,
-            scope: Scope { guest, buffers: FxHashMap::default(), values: FxHashMap::default(), args: Vec::new() },
+            scope: Scope {
+                guest,
+                buffers: FxHashMap::default(),
+                values: FxHashMap::default(),
+                args: Vec::new(),
+                blame: None,
+            },
             calls: Vec::new(),
             call_counts: vec![0; stubs],
             stub_signatures: vec![None; stubs],
@@ -182,7 +189,12 @@ impl<'a> Trial<'a> {
     fn must_return(&mut self, what: &str, call: machine::Call) -> Result<machine::Value, Setback> {
         match self.call(call)? {
             End::Returned(value) => Ok(value),
-            end => Err(failed(self.abnormal(what, &end))),
+            end => {
+                if let End::Fault(fault) = &end {
+                    self.scope.blame = Some(machine::Blame::Fault(fault.clone()));
+                }
+                Err(failed(self.abnormal(what, &end)))
+            }
         }
     }
 

@@ -116,6 +116,7 @@ pub(super) const CASE: Shape = Shape {
         ("table", Kind::List(&Kind::Shape("row")), "Arguments and results; each row is a test."),
         ("stubs", Kind::Map(&Kind::OneOrList(&Kind::Shape("stub"))), "Stand-ins for functions that are only declared."),
         LIMIT,
+        ("interrupt", Kind::Scalar, "An AVR interrupt handler, or its vector, to fire at every instruction in turn."),
         ("constant-time", Kind::Shape("constant-time"), "The same path and cycles for random contents."),
         ("expect", Kind::Shape("expect"), "What must hold after the call."),
     ],

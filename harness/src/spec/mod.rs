@@ -140,6 +140,8 @@ pub struct Setup {
     pub stubs: Vec<Stub>,
     pub limit: Option<u64>,
     pub constant_time: Option<ConstantTime>,
+    /// The AVR interrupt handler to fire at every instruction boundary.
+    pub interrupt: Option<Text>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -143,7 +143,7 @@ fn case(node: &Node, limit: Option<u64>) -> Result<Vec<Case>, Problem> {
         Some((key, _)) => Err(key.problem(format!("`{key}` has no effect {why}"))),
         None => Ok(()),
     };
-    unless(run, &["expect", "table", "constant-time"], "with `run: false`")?;
+    unless(run, &["expect", "table", "constant-time", "interrupt"], "with `run: false`")?;
     unless(fields.get("call").is_some(), &["args", "table", "signature"], "without `call`")?;
     unless(fields.get("table").is_none(), &["args"], "beside `table`")?;
     let setup = Setup {
@@ -152,6 +152,7 @@ fn case(node: &Node, limit: Option<u64>) -> Result<Vec<Case>, Problem> {
         stubs: fields.all("stubs", |node| node.entries()?.iter().map(|(name, node)| stub(name, node)).collect())?,
         limit: fields.read("limit", count)?.or(limit),
         constant_time: fields.read("constant-time", constant_time)?,
+        interrupt: fields.read("interrupt", Node::text)?,
     };
     let case = Case {
         name: name(fields.required("name"))?,

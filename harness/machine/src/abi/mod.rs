@@ -15,6 +15,9 @@ use crate::registers::{Field, Reg};
 use crate::signature::Leaf;
 use crate::{Extension, Param, Signature, Target, Ty};
 
+/// DF, in EFLAGS.
+pub(crate) const DIRECTION_FLAG: u128 = 1 << 10;
+
 /// What holds for every function of a target.
 pub(crate) struct Abi {
     pub target: Target,

@@ -6,6 +6,7 @@ use spillc_ir::FloatKind;
 
 use super::{Passing, Piece, Place, Plan};
 use crate::bits::mask;
+use crate::fault::Subject;
 use crate::machine::Machine;
 use crate::registers::Reg;
 use crate::{Bits, Extension, Fault, FaultKind, Target, Ty, Value};
@@ -119,11 +120,28 @@ impl Transfer {
             if piece.extended(bits, found) != found && !matches!(piece.place, Place::Block { .. }) {
                 let how = if piece.extension == Extension::Sign { "sign" } else { "zero" };
                 let message = format!("{} is {found:#x}, which is not {how}-extended from {} bits", what(), piece.bits);
-                return Err(Fault::new(FaultKind::Abi, None, message));
+                return Err(Fault::new(FaultKind::Abi, None, message).about(self.subject(piece.place)));
             }
             value[piece.scalar].set_field(piece.from, piece.bits, bits);
         }
         Ok(value)
+    }
+
+    fn subject(&self, place: Place) -> Subject {
+        match place {
+            Place::Register(field) => Subject::Register(field.reg),
+            Place::X87(n, _) => Subject::Register(Reg::St(n)),
+            Place::Stack { .. } | Place::Block { .. } => Subject::Byte(self.location(place)),
+        }
+    }
+
+    /// Where the first piece lies that does not hold its part of `expected`.
+    pub fn wrong_piece(&self, machine: &mut dyn Machine, pieces: &[Piece], expected: &Value) -> Option<Subject> {
+        let is_wrong = |piece: &&Piece| {
+            let wanted = expected.get(piece.scalar).map(|scalar| scalar.field(piece.from, piece.bits));
+            self.load(machine, piece.place).ok().map(|found| found & mask(piece.bits)) != wanted
+        };
+        pieces.iter().find(is_wrong).map(|piece| self.subject(piece.place))
     }
 
     /// Writes the hidden pointers and the arguments, as a caller does.

@@ -256,7 +256,9 @@ impl Engine {
             Exit::Breakpoint | Exit::Budget | Exit::Spin | Exit::Probes => (state.blocks.stopped_at, exit),
             // These end their block, and Unicorn's PC may or may not have passed them.
             Exit::Syscall => (state.blocks.last_instruction().unwrap_or(pc), exit),
-            Exit::Interrupt(_) if state.isa.steps_past_interrupts() && pc == state.blocks.end() => (state.blocks.last_instruction().unwrap_or(pc), exit),
+            Exit::Interrupt(_) if state.isa.steps_past_interrupts() && pc == state.blocks.end() => {
+                (state.blocks.last_instruction().unwrap_or(pc), exit)
+            }
             _ => (pc, exit),
         }
     }
@@ -415,7 +417,8 @@ impl Machine for Engine {
             return (pc, Stop::Unfaithful(format!("Unicorn refused a hook: {error:?}")));
         }
         // Hooks that are left from an earlier run go at the next pause, if this one turns out to be long.
-        let (pc, stop) = self.run_blocks(pc, if self.has_idle_hooks() { budget.min(observe::LONG_RUN) } else { budget });
+        let (pc, stop) =
+            self.run_blocks(pc, if self.has_idle_hooks() { budget.min(observe::LONG_RUN) } else { budget });
         self.stop_observing(pc);
         (pc, stop)
     }

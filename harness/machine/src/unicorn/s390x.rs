@@ -80,7 +80,7 @@ impl Isa for S390x {
         (0x2aa_0000_0000, 0x3ff_0000_0000)
     }
 
-    fn get(&self, cpu: &Cpu, reg: Reg) -> u128 {
+    fn get(&self, cpu: &Unicorn<State>, reg: Reg) -> u128 {
         let read = |first: R, n: u8| u128::from(cpu.reg_read(first as i32 + i32::from(n)).unwrap_or(0));
         match reg {
             Reg::Gpr(n) => read(R::R0, n),

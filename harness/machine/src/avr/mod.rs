@@ -3,16 +3,25 @@
 //! RAM holds the program's variables at the bottom and the harness's buffers at the top. The stack takes the widest
 //! gap that is left.
 
-use std::ops::{ControlFlow, Range};
+mod observe;
+
+use std::ops::Range;
 use std::sync::Arc;
 
-use avr_parts::Device;
-use avrsim::{Snapshot, StackChecks};
+use avr_parts::{Core, Device};
+use avrsim::{Permission, Snapshot, StackChecks};
 
+use self::observe::Sweep;
+use crate::attempt::Interrupts;
+use crate::guest::Guard;
 use crate::machine::{Allocation, Machine, Meter, Stop};
+use crate::monitor::{Monitor, View};
 use crate::registers::Reg;
 use crate::target::{AVR_DATA, AVR_DATA_END};
-use crate::{Buffer, Console, Fault, FaultKind, Image, Placement, Recording, Sample, Store, Watch};
+use crate::{Attempt, Buffer, Console, Fault, FaultKind, Image, Placement, Recording, Sample, Store, Watch};
+
+/// How far beyond a buffer a loop may read ahead.
+const READ_AHEAD: u32 = 2;
 
 pub(crate) struct Engine {
     device: &'static Device,
@@ -28,6 +37,14 @@ pub(crate) struct Engine {
     watch: Watch,
     recording: Recording,
     console: Console,
+    monitor: Option<Monitor>,
+    guards: Vec<Guard>,
+    sweep: Option<Sweep>,
+}
+
+/// A range of locations in data space as data addresses.
+fn addresses(range: &Range<u64>) -> Range<u32> {
+    (range.start - AVR_DATA) as u32..(range.end - AVR_DATA) as u32
 }
 
 impl Engine {
@@ -43,6 +60,9 @@ impl Engine {
             watch: Watch::default(),
             recording: Recording::default(),
             console: Console::default(),
+            monitor: None,
+            guards: Vec::new(),
+            sweep: None,
         }
     }
 
@@ -93,20 +113,42 @@ impl Engine {
             avrsim::Stop::Abort => fault(FaultKind::Abort, "aborted"),
             avrsim::Stop::Fault(found) if found.kind.is_limitation() => Stop::Unfaithful(found.kind.to_string()),
             avrsim::Stop::Fault(found) => {
+                let pc = u64::from(found.pc);
                 let kind = match found.kind {
+                    Kind::NoCode => return Stop::Fault(Fault::wild_jump(None, pc)),
+                    Kind::Forbidden { address, write } => return Stop::Fault(self.forbidden(pc, address, write)),
                     Kind::Illegal(_) | Kind::Missing { .. } | Kind::Undefined(_) => FaultKind::Illegal,
                     Kind::StackOverflow { .. } => FaultKind::StackOverflow,
                     Kind::SplitStackPointer { .. } => FaultKind::Abi,
                     _ => FaultKind::Memory,
                 };
-                Stop::Fault(Fault::new(kind, u64::from(found.pc), found.kind.to_string()))
+                Stop::Fault(Fault::new(kind, pc, found.kind.to_string()))
             }
         }
+    }
+
+    fn forbidden(&self, pc: u64, address: u32, write: bool) -> Fault {
+        let location = AVR_DATA + u64::from(address);
+        if let Some(guard) = self.guards.iter().find(|guard| guard.range.contains(&location)) {
+            return guard.fault(Some(pc), location, write);
+        }
+        let what = if address == 0 { "a null pointer" } else { "read-only memory" };
+        let message = format!("{} {what}, at {address:#x}", if write { "wrote to" } else { "read from" });
+        Fault::new(FaultKind::Memory, pc, message)
+    }
+
+    fn symbol_address(&self, name: &str) -> Option<u32> {
+        Some(self.loaded.as_ref()?.0.symbol(name)?.pointer as u32)
+    }
+
+    fn stack_checks(&self, free_stack: bool) -> StackChecks {
+        let heap_end_pointer = self.symbol_address("__brkval");
+        StackChecks { range: addresses(&self.stack()), free_stack, heap_end_pointer, split_writes: true }
     }
 }
 
 impl Machine for Engine {
-    fn reset(&mut self, image: &Arc<Image>, seed: u64, watch: &Watch) -> Result<(), String> {
+    fn reset(&mut self, image: &Arc<Image>, attempt: &Attempt, watch: &Watch) -> Result<(), String> {
         match &self.loaded {
             Some((loaded, fresh)) if Arc::ptr_eq(loaded, image) && !self.flash_changed => {
                 self.core.restore(fresh);
@@ -119,10 +161,11 @@ impl Machine for Engine {
             }
         }
         let ram = self.device.ram();
-        fastrand::Rng::with_seed(seed)
+        fastrand::Rng::with_seed(attempt.seed)
             .fill(self.core.data_mut(ram.start, ram.len()).map_err(|error| error.to_string())?);
         self.breakpoints.clear();
         self.taken.clear();
+        (self.monitor, self.guards, self.sweep) = (Some(Monitor::new(image)), Vec::new(), None);
         for segment in image.segments.iter().filter(|segment| (AVR_DATA..AVR_DATA_END).contains(&segment.memory.start))
         {
             let range =
@@ -178,6 +221,39 @@ impl Machine for Engine {
         AVR_DATA + u64::from(gap.start)..AVR_DATA + u64::from(gap.end)
     }
 
+    fn heap_end(&mut self) -> u64 {
+        let bytes = self.symbol_address("__brkval").and_then(|pointer| self.core.data(pointer, 2).ok());
+        bytes.map_or(0, |bytes| AVR_DATA + u64::from(u16::from_le_bytes([bytes[0], bytes[1]])))
+    }
+
+    fn enforce(&mut self, guards: &[Guard], interrupts: Option<Interrupts>) {
+        for old in std::mem::replace(&mut self.guards, guards.to_vec()) {
+            self.core.protect(addresses(&old.range), Permission::ReadWrite);
+        }
+        for guard in guards {
+            let range = addresses(&guard.range);
+            let near = guard.buffer.as_ref().map(addresses).map_or(range.clone(), |buffer| {
+                range.start.max(buffer.start.saturating_sub(READ_AHEAD))..range.end.min(buffer.end + READ_AHEAD)
+            });
+            self.core.protect(range, Permission::None);
+            self.core.protect(near, Permission::Read);
+        }
+        // Address 0 is r0, which no correct program reaches through a pointer. On the other cores it is a port.
+        if self.device.core == Core::Classic && self.taken.first().is_none_or(|taken| taken.start > 0) {
+            self.core.protect(0..1, Permission::None);
+        }
+        if let Some((start, end)) = self.symbol_address("__rodata_start").zip(self.symbol_address("__rodata_end")) {
+            self.core.protect(start..end, Permission::Read);
+        }
+        // Start-up code may paint the free stack, so only calls are held to this.
+        self.core.check_stack(self.stack_checks(true));
+        self.sweep = interrupts.map(|interrupts| Sweep::new(interrupts, self.core.instructions()));
+    }
+
+    fn with_monitor(&mut self, look: &mut dyn FnMut(&mut Monitor, &mut dyn View)) {
+        look(self.monitor.as_mut().expect("a reset makes the monitor"), &mut &self.core);
+    }
+
     fn return_address(&self) -> u64 {
         u64::from(self.device.flash_size) - 2
     }
@@ -202,13 +278,7 @@ impl Machine for Engine {
     }
 
     fn get(&self, reg: Reg) -> u128 {
-        match reg {
-            Reg::Gpr(n) => self.core.register(n).into(),
-            Reg::Pair(n) => u16::from_le_bytes([self.core.register(n), self.core.register(n + 1)]).into(),
-            Reg::Sp => self.core.sp().into(),
-            Reg::Flags => self.core.sreg().into(),
-            _ => unreachable!("AVR has no {reg:?}"),
-        }
+        (&self.core).get(reg)
     }
 
     fn set(&mut self, reg: Reg, value: u128) {
@@ -236,16 +306,7 @@ impl Machine for Engine {
         if pc != self.core.pc().into() {
             self.core.set_pc(pc as u32);
         }
-        let stop = if self.watch.path {
-            self.core.run_observed(budget, |core, step| {
-                if core.pc() != step.pc + core.disassemble(step.pc).size() {
-                    self.recording.jump(step.pc.into(), core.pc().into());
-                }
-                ControlFlow::Continue(())
-            })
-        } else {
-            self.core.run(budget)
-        };
+        let stop = self.run_with_interrupts(budget);
         self.console.stdout.append(&mut self.core.take_output());
         self.console.stderr.append(&mut self.core.take_error_output());
         for write in self.core.take_writes() {
@@ -261,13 +322,12 @@ impl Machine for Engine {
     }
 
     fn start_meter(&mut self) {
-        let stack = self.stack();
-        let range = (stack.start - AVR_DATA) as u32..(stack.end - AVR_DATA) as u32;
+        let range = addresses(&self.stack());
         if self.watch.stores {
             self.core.watch_writes(0..range.start);
             self.core.watch_writes(range.end..0x1_0000);
         }
-        self.core.check_stack(StackChecks { range, ..StackChecks::default() });
+        self.core.check_stack(self.stack_checks(false));
         self.core.reset_lowest_sp();
         self.core.take_profile();
         if self.watch.profile {

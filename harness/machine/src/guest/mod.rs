@@ -1,24 +1,31 @@
 //! A program in a machine, driven one call at a time.
 
-use std::ops::Range;
+mod explain;
+mod guards;
+mod startup;
+
 use std::sync::Arc;
 
-use spillc_ir::Arch;
+use spillc_ir::{Arch, Convention};
 
+pub use self::explain::Blame;
+use self::guards::Guards;
+pub(crate) use self::guards::{Guard, without};
 use crate::abi::Abi;
-use crate::boundary::{Boundary, Frame, StubFrame};
-use crate::image::Segment;
+use crate::attempt::Tracing;
+use crate::boundary::{Boundary, Duty, Frame, StubFrame};
+use crate::diagnosis::Writer;
 use crate::machine::{Lease, Stop};
+use crate::monitor::MONITORED;
 use crate::registers::Reg;
-use crate::target::{AVR_DATA, AVR_DATA_END};
-use crate::{Bits, Buffer, Console, Fault, FaultKind, Image, Placement, Recording, Register, Signature, Value, Watch};
+use crate::{Attempt, Bits, Buffer, Console, Fault, FaultKind, Image, Recording, Register, Signature, Value, Watch};
 
 /// The most that a program may print before anyone takes it.
 const MAX_OUTPUT: usize = 64 << 20;
 /// The instructions between looks at the console.
 const SLICE: u64 = 1 << 22;
-/// The part of a thread's control block that compiled code reads: its own address, and the stack protector's value.
-const THREAD_BLOCK: u64 = 64;
+/// The same while each instruction prints a line.
+const PRINTED_SLICE: u64 = 1 << 12;
 
 /// Why [`Guest::run`] came back.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,31 +80,50 @@ pub struct Guest {
     base_sp: u64,
     /// Where the frames of start-up code end, if it has run.
     stack_top: u64,
-    buffers: Vec<Range<u64>>,
-    /// The slack around the buffers, and what it held when the call began.
-    canaries: Vec<(u64, Vec<u8>)>,
+    guards: Guards,
     streaming: bool,
+    attempt: Attempt,
+    /// The call that returned last.
+    returned: Option<Frame>,
+    calls_made: u32,
+    /// The number and the instructions of the call that the case is about, once `exit` has followed it.
+    subject_call: Option<(u32, u64)>,
+    /// The instructions, and the most stack, of everything before the meter was last started.
+    earlier_instructions: u64,
+    deepest: u64,
+    has_faulted: bool,
 }
 
 impl Guest {
-    /// The `seed` decides the junk in registers and in memory that is not initialised.
+    /// The first attempt at a case. The `seed` decides the junk in registers and in memory that is not initialised.
     pub fn new(image: &Arc<Image>, seed: u64, watch: &Watch) -> Result<Guest, String> {
-        let mut machine = Lease::new(image, seed, watch)?;
+        Guest::attempt(image, Attempt::first(seed), watch)
+    }
+
+    pub fn attempt(image: &Arc<Image>, attempt: Attempt, watch: &Watch) -> Result<Guest, String> {
+        let mut machine = Lease::new(image, &attempt, watch)?;
+        machine.start_meter();
         let back = machine.return_address();
         image.slots.iter().map(|slot| slot.1).chain([back]).for_each(|pc| machine.set_breakpoint(pc, true));
         image.symbol("abort").into_iter().for_each(|abort| machine.set_breakpoint(abort.location, true));
         Ok(Guest {
             machine,
             image: image.clone(),
-            boundary: Boundary { abi: Abi::of(&image.target), junk: fastrand::Rng::with_seed(seed) },
+            boundary: Boundary { abi: Abi::of(&image.target), junk: fastrand::Rng::with_seed(attempt.seed) },
             pc: image.entry,
             call: None,
             stub: None,
             base_sp: 0,
             stack_top: u64::MAX,
-            buffers: Vec::new(),
-            canaries: Vec::new(),
+            guards: Guards::default(),
             streaming: false,
+            attempt,
+            returned: None,
+            calls_made: 0,
+            subject_call: None,
+            earlier_instructions: 0,
+            deepest: 0,
+            has_faulted: false,
         })
     }
 
@@ -108,10 +134,7 @@ impl Guest {
     /// Makes a buffer, and returns its location. A write beside it is a fault.
     pub fn allocate(&mut self, buffer: &Buffer) -> Result<u64, String> {
         let made = self.machine.allocate(buffer)?;
-        let end = made.location + buffer.size;
-        self.buffers.push(made.location..end);
-        let slack = [made.with_slack.start..made.location, end..made.with_slack.end];
-        self.canaries.extend(slack.into_iter().map(|range| (range.start, vec![0; (range.end - range.start) as usize])));
+        self.guards.buffers.push((made.location..made.location + buffer.size, made.with_slack));
         Ok(made.location)
     }
 
@@ -166,103 +189,74 @@ impl Guest {
         self.machine.take_recording()
     }
 
-    /// Prepares to run the whole program from its entry point, as after a reset or an `exec`.
-    pub fn start_program(&mut self) {
-        let (stack, abi) = (self.machine.stack(), &self.boundary.abi);
-        self.base_sp = match abi.target.arch {
-            Arch::Avr => abi.target.pointer(stack.end) - abi.sp_bias,
-            _ => crate::unicorn::linux::initial_stack(&mut *self.machine, &self.image),
-        };
-        self.machine.set(Reg::Sp, self.base_sp.into());
-        (self.pc, self.call) = (self.image.entry, None);
+    /// The instructions that this guest has run in all.
+    fn lifetime(&self) -> u64 {
+        self.earlier_instructions + self.machine.meter().instructions
+    }
+
+    fn start_meter(&mut self) {
+        self.earlier_instructions = self.lifetime();
         self.machine.start_meter();
     }
 
-    /// Runs the program's own start-up code up to `main`, and returns the arguments that `main` is given.
-    pub fn run_to_main(&mut self, limit: u64) -> Result<Vec<Value>, Event> {
-        let main =
-            self.image.symbol("main").ok_or_else(|| Event::CannotJudge("the program has no `main`".into()))?.location;
-        self.start_program();
-        self.machine.set_breakpoint(main, true);
-        let reached = self.run_to_breakpoint(limit);
-        self.machine.set_breakpoint(main, false);
-        reached?;
-        if self.pc != main {
-            return Err(self.at_breakpoint());
-        }
-        let pointer = self.image.target.arch.pointer_bits();
-        if self.image.target.arch == Arch::Avr {
-            // Nothing on its stack is needed again, and its start-up code passes no arguments.
-            return Ok(vec![vec![Bits::new(0, pointer)]; 3]);
-        }
-        self.stack_top = self.machine.get(Reg::Sp) as u64;
-        let mut signature = Signature::of_integers(0, &[32, pointer, pointer]);
-        signature.params[0].extension = crate::Extension::Junk;
-        self.enter_stub(&signature)
-    }
-
-    /// Does what start-up code would, for a program that has none: sets up variables and thread-local storage. Returns the
-    /// constructors that should then be called.
-    pub fn start_without_main(&mut self) -> Result<Vec<u64>, String> {
-        let (image, arch) = (self.image.clone(), self.image.target.arch);
-        if arch == Arch::Avr {
-            // Constants that are read through a window onto flash are in place already.
-            let ram = image.target.device().map_or(0..0, |device| device.ram());
-            let in_ram = |location| {
-                ram.contains(&(image.target.pointer(location) as u32)) && (AVR_DATA..AVR_DATA_END).contains(&location)
-            };
-            for segment in image.segments.iter().filter(|segment| in_ram(segment.memory.start)) {
-                self.initialise(segment.memory.start, segment);
-            }
-        } else if let Some(thread) = image.symbol(spillc_link::THREAD_POINTER) {
-            self.machine.set(Reg::Thread, thread.location.into());
-        } else if image.thread_locals.is_some() || image.symbol("__stack_chk_fail").is_some() {
-            let (size, align) =
-                (image.thread_local_bytes(), image.thread_locals.as_ref().map_or(1, |segment| segment.align));
-            let start = self
-                .machine
-                .allocate(&Buffer { size: size + THREAD_BLOCK, align, placement: Placement::Anywhere })?
-                .location;
-            image.thread_locals.iter().for_each(|segment| self.initialise(start, segment));
-            let thread = Bits::new((start + size).into(), arch.pointer_bits());
-            _ = self.write(start + size, &thread.to_memory(arch.is_big_endian()));
-            self.machine.set(Reg::Thread, thread.low());
-        }
-        let table = |name: &str| {
-            let bound = |end| image.symbol(&format!("__{name}_{end}")).map(|symbol| symbol.location);
-            let (start, end) = bound("start").zip(bound("end")).unwrap_or_default();
-            let bytes = image.bytes_at(start).get(..end.saturating_sub(start) as usize).unwrap_or(&[]);
-            let pointers = bytes.chunks_exact(arch.pointer_bits() as usize / 8);
-            pointers.map(|bytes| {
-                (Bits::from_memory(bytes, arch.is_big_endian()).low() as u64) << u32::from(arch == Arch::Avr)
-            })
+    /// Where the stack of a call begins in this attempt.
+    fn stack_top(&self) -> u64 {
+        let (stack, needed) = (self.machine.stack(), self.attempt.stack_needed);
+        let top = stack.end.min(self.stack_top);
+        let shift = match (self.image.target.arch, u64::from(self.attempt.position)) {
+            // A carry into SP's high byte comes in the middle of the frames, and then in the first of them.
+            (Arch::Avr, 2) => (top - needed.min(256) / 2) % 256,
+            (Arch::Avr, 3) => (top - needed.min(24)) % 256,
+            // Every residue up to 64 bytes on x86. On s390x, both of 16 bytes, and all of 32.
+            (_, position) => position * self.boundary.abi.stack_align,
         };
-        Ok(table("ctors").rev().chain(table("init_array")).collect())
+        // What a heap will need is not known.
+        let room =
+            (top - stack.start).saturating_sub(needed + 256 * u64::from(self.image.symbol("__brkval").is_some()) + 96);
+        top - if shift <= room { shift } else { 0 }
     }
 
-    fn initialise(&mut self, location: u64, segment: &Segment) {
-        let mut bytes = self.image.initial_bytes(segment).to_vec();
-        bytes.resize((segment.memory.end - segment.memory.start) as usize, 0);
-        _ = self.write(location, &bytes);
+    fn duty(&self, call: &Call) -> Duty {
+        let name = self.image.function_at(call.function).map_or("", |function| &function.name);
+        let is_handler = [Convention::AVR_INTERRUPT, Convention::AVR_SIGNAL].contains(&call.signature.convention)
+            || name.strip_prefix("__vector_").is_some_and(|number| number.parse::<u8>().is_ok());
+        match self.image.target.arch {
+            Arch::Avr if is_handler => Duty::AvrHandler,
+            Arch::Avr if name == "main" => Duty::AvrMain,
+            _ => Duty::Function,
+        }
     }
 
     /// Prepares a call, which [`Guest::run`] then executes.
     pub fn begin(&mut self, call: Call) -> Result<(), Event> {
         let plan = self.boundary.abi.plan(call.signature).map_err(Event::CannotJudge)?;
-        let top = self.machine.stack().end.min(self.stack_top);
-        let frame = self.boundary.enter(&mut *self.machine, top, plan, call.args)?;
-        for (location, bytes) in &mut self.canaries {
-            self.machine.read(*location, bytes);
-        }
+        self.deepest = self.deepest.max(self.costs().stack);
+        let (top, duty, stack) = (self.stack_top(), self.duty(&call), self.machine.stack());
+        let frame = self.boundary.enter(&mut *self.machine, top, plan, call.args, duty)?;
+        self.deepest = self.deepest.max(self.image.target.pointer(top) - frame.sp);
+        self.guards.arm(&mut *self.machine, &frame.caller_frame);
         (self.pc, self.base_sp) = (call.function, frame.sp);
         self.call = Some((frame, call.signature.clone()));
-        self.machine.start_meter();
+        self.start_meter();
+
+        let (guards, is_first) = (&self.guards.armed, self.attempt.is_costed());
+        self.machine.enforce(guards, self.attempt.interrupts.filter(|interrupts| interrupts.call == self.calls_made));
+        self.machine.with_monitor(&mut |monitor, _| monitor.start_checks(stack.clone(), guards, is_first));
+        self.blame_changes_on(|| Writer::Nobody);
+        self.calls_made += 1;
         Ok(())
+    }
+
+    /// Tells the tracer who has been changing the registers.
+    fn blame_changes_on(&mut self, writer: impl Fn() -> Writer) {
+        self.machine
+            .with_monitor(&mut |monitor, _| monitor.tracer.iter_mut().for_each(|tracer| tracer.outsider = writer()));
     }
 
     /// Prepares the call of `exit` that follows a return from `main`, if the program has one.
     pub fn begin_exit(&mut self, status: i32) -> Result<bool, Event> {
         let Some(exit) = self.image.symbol("exit").filter(|_| !self.image.is_slot("exit")) else { return Ok(false) };
+        self.subject_call = Some((self.calls_made.saturating_sub(1), self.costs().instructions));
         let int = self.image.target.arch.pointer_bits().min(32);
         let args = [vec![Bits::new(status as u128, int)]];
         self.begin(Call { function: exit.location, signature: &Signature::of_integers(0, &[int]), args: &args })
@@ -271,15 +265,46 @@ impl Guest {
 
     /// Runs until something needs the caller. It is a fault to pass `limit` instructions in all.
     pub fn run(&mut self, limit: u64) -> Event {
-        self.run_to_breakpoint(limit).map_or_else(|event| event, |()| self.at_breakpoint())
+        let event = self.run_to_breakpoint(limit).map_or_else(|event| event, |()| self.at_breakpoint());
+        self.has_faulted |= matches!(event, Event::Fault(_));
+        event
+    }
+
+    /// Sets the monitor up for the next stretch, and returns how many instructions that may be.
+    fn next_slice(&mut self) -> u64 {
+        let (in_call, lifetime) = (self.machine.meter().instructions, self.lifetime());
+        let (until_tracing, prints) = match self.attempt.tracing {
+            Tracing::Off => (u64::MAX, false),
+            Tracing::From(start) => (start.saturating_sub(lifetime), false),
+            Tracing::Printed => (0, true),
+        };
+        let abi = &self.boundary.abi;
+        self.machine.with_monitor(&mut |monitor, _| {
+            if in_call >= MONITORED {
+                monitor.end_checks();
+            }
+            if until_tracing == 0 && monitor.tracer.is_none() {
+                monitor.start_tracing(abi, prints, lifetime > 0);
+            }
+        });
+        let changes = [MONITORED.saturating_sub(in_call), until_tracing, if prints { PRINTED_SLICE } else { SLICE }];
+        changes.into_iter().filter(|&left| left > 0).min().unwrap_or(SLICE)
     }
 
     fn run_to_breakpoint(&mut self, limit: u64) -> Result<(), Event> {
         loop {
             let budget = limit.saturating_sub(self.machine.meter().instructions).saturating_add(1);
-            let (pc, stop) = self.machine.run(self.pc, budget.min(SLICE));
+            let slice = self.next_slice();
+            let (pc, mut stop) = self.machine.run(self.pc, budget.min(slice));
             self.pc = pc;
+            let mut trace = String::new();
+            self.machine.with_monitor(&mut |monitor, _| {
+                monitor.fault.take().into_iter().for_each(|fault| stop = Stop::Fault(fault));
+                let printed = monitor.tracer.as_mut().and_then(|tracer| tracer.printed.as_mut());
+                trace = printed.map(std::mem::take).unwrap_or_default();
+            });
             let console = self.machine.console();
+            console.stderr.extend(trace.bytes());
             let printed = console.stdout.len() + console.stderr.len();
             let over = |message| Err(Fault::new(FaultKind::Limit, pc, message).into());
             return match stop {
@@ -306,12 +331,12 @@ impl Guest {
         if self.pc != self.machine.return_address() {
             return Fault::new(FaultKind::Abort, self.caller(), "`abort` was called").into();
         }
-        let Some((frame, signature)) = self.call.take() else {
-            return Fault::new(FaultKind::Memory, None, format!("jumped to {:#x}, where there is no code", self.pc))
-                .into();
-        };
+        let Some((frame, signature)) = self.call.take() else { return Fault::wild_jump(None, self.pc).into() };
         let result = self.boundary.leave(&mut *self.machine, &frame, &signature);
-        result.and_then(|value| self.check_canaries().map(|()| value)).map_or_else(Event::Fault, Event::Returned)
+        self.returned = Some(frame);
+        result
+            .and_then(|value| self.guards.check(&mut *self.machine).map(|()| value))
+            .map_or_else(Event::Fault, Event::Returned)
     }
 
     /// Where the function that has just been entered will return to, if that is within the program.
@@ -321,33 +346,13 @@ impl Guest {
         Some(frame.return_address).filter(|&back| back != self.machine.return_address())
     }
 
-    fn check_canaries(&mut self) -> Result<(), Fault> {
-        let mut now = Vec::new();
-        for (start, before) in &self.canaries {
-            now.resize(before.len(), 0);
-            self.machine.read(*start, &mut now);
-            let mut changed =
-                (*start..).zip(now.iter().zip(before)).filter(|(_, (now, before))| now != before).map(|(at, _)| at);
-            if now != *before
-                && let Some(at) = changed.find(|at| !self.buffers.iter().any(|buffer| buffer.contains(at)))
-            {
-                let distance = |buffer: &&Range<u64>| at.abs_diff(buffer.start).min(at.abs_diff(buffer.end));
-                let buffer = self.buffers.iter().min_by_key(distance).expect("a canary belongs to a buffer");
-                let (offset, size) = (at.wrapping_sub(buffer.start) as i64, buffer.end - buffer.start);
-                return Err(Fault::new(
-                    FaultKind::Memory,
-                    None,
-                    format!("wrote at offset {offset} of a buffer of {size} bytes"),
-                ));
-            }
-        }
-        Ok(())
-    }
-
     /// After [`Event::Stub`], checks the call and returns its arguments.
     pub fn enter_stub(&mut self, signature: &Signature) -> Result<Vec<Value>, Event> {
         let plan = self.boundary.abi.plan(signature).map_err(Event::CannotJudge)?;
         let (frame, args) = self.boundary.enter_stub(&mut *self.machine, plan, signature)?;
+        if self.image.slot_at(self.pc).is_some() {
+            self.boundary.check_alignment(&frame)?;
+        }
         self.stub = Some(frame);
         Ok(args)
     }
@@ -355,6 +360,8 @@ impl Guest {
     /// Returns from the stub that [`Guest::enter_stub`] entered.
     pub fn leave_stub(&mut self, signature: &Signature, result: &Value) -> Result<(), Event> {
         let frame = self.stub.take().expect("a stub has been entered");
+        let (image, slot) = (self.image.clone(), self.pc);
+        self.blame_changes_on(|| Writer::Stub(image.place(slot)));
         self.pc = frame.return_address;
         Ok(self.boundary.leave_stub(&mut *self.machine, &frame, signature, result)?)
     }

@@ -1,0 +1,196 @@
+//! Checks that need to see single accesses or single instructions, whichever engine runs them.
+//!
+//! Looking that closely is slow, so the monitor checks only the first [`MONITORED`] instructions of a call. It never
+//! changes what the program does: a failure can be run again with the tracer on, and will happen at the same place.
+
+mod calls;
+mod spills;
+mod trace;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spillc_ir::Arch;
+
+use self::calls::CallStack;
+pub(crate) use self::spills::SpillSites;
+use self::spills::Spills;
+pub(crate) use self::trace::Tracer;
+use crate::abi::Abi;
+use crate::disassembly::{Shape, shape};
+use crate::guest::Guard;
+use crate::registers::Reg;
+use crate::{Fault, FaultKind, Image};
+
+pub(crate) const MONITORED: u64 = 1_000_000;
+/// The bytes below SP that x86-64 functions may use.
+pub(crate) const RED_ZONE: u64 = 128;
+
+/// How closely an engine must report what happens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Detail {
+    #[default]
+    Nothing,
+    Accesses,
+    Instructions,
+}
+
+/// The machine between two instructions.
+pub(crate) trait View {
+    fn get(&self, reg: Reg) -> u128;
+    fn read(&mut self, location: u64, bytes: &mut [u8]) -> bool;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Access {
+    pub location: u64,
+    pub size: u8,
+    pub write: bool,
+}
+
+impl Access {
+    fn bytes(self) -> Range<u64> {
+        self.location..self.location + u64::from(self.size)
+    }
+}
+
+/// What avrsim checks by itself, and Unicorn cannot.
+struct Bounds {
+    stack: Range<u64>,
+    red_zone: u64,
+    /// In order, and apart.
+    guards: Vec<Guard>,
+}
+
+pub(crate) struct Monitor {
+    image: Arc<Image>,
+    bounds: Option<Bounds>,
+    spills: Option<Spills>,
+    pub tracer: Option<Tracer>,
+    calls: CallStack,
+    shapes: FxHashMap<u64, Shape>,
+    /// Those of the instruction in progress, while tracing.
+    accesses: SmallVec<[Access; 4]>,
+    /// The first thing that was found wrong. The engine then pauses.
+    pub fault: Option<Fault>,
+}
+
+impl Monitor {
+    pub fn new(image: &Arc<Image>) -> Monitor {
+        Monitor {
+            image: image.clone(),
+            bounds: None,
+            spills: None,
+            tracer: None,
+            calls: CallStack::default(),
+            shapes: FxHashMap::default(),
+            accesses: SmallVec::new(),
+            fault: None,
+        }
+    }
+
+    /// Starts on a call that the harness is about to make. `is_first` leaves out what cannot differ between attempts.
+    pub fn start_checks(&mut self, stack: Range<u64>, guards: &[Guard], is_first: bool) {
+        let arch = self.image.target.arch;
+        let red_zone = if arch == Arch::X86_64 { RED_ZONE } else { 0 };
+        let sites = self.image.spill_sites();
+        self.spills = (is_first && !sites.is_empty()).then(|| Spills::new(stack.clone(), red_zone));
+        self.bounds = (arch != Arch::Avr).then(|| Bounds { stack, red_zone, guards: guards.to_vec() });
+        self.calls = CallStack::default();
+    }
+
+    pub fn end_checks(&mut self) {
+        (self.bounds, self.spills) = (None, None);
+    }
+
+    pub fn detail(&self) -> Detail {
+        match self {
+            Monitor { tracer: Some(_), .. } => Detail::Instructions,
+            Monitor { bounds: None, spills: None, .. } => Detail::Nothing,
+            _ => Detail::Accesses,
+        }
+    }
+
+    fn shape(&mut self, pc: u64) -> Shape {
+        *self.shapes.entry(pc).or_insert_with(|| shape(&self.image, pc))
+    }
+
+    /// The instruction at `pc` accesses memory, with SP at the location `sp`. Returns whether the engine may go on.
+    pub fn access(&mut self, pc: u64, sp: u64, access: Access) -> bool {
+        if self.tracer.is_some() {
+            self.accesses.push(access);
+        }
+        if self.fault.is_none() {
+            self.fault =
+                self.check_bounds(pc, sp, access).or_else(|| self.spills.as_mut()?.check(&self.image, pc, sp, access));
+        }
+        self.fault.is_none()
+    }
+
+    fn check_bounds(&mut self, pc: u64, sp: u64, access: Access) -> Option<Fault> {
+        let Bounds { stack, red_zone, guards } = self.bounds.as_ref()?;
+        let bytes = access.bytes();
+        if access.write
+            && let Some(guard) = guards.get(guards.partition_point(|guard| guard.range.end <= bytes.start))
+            && guard.range.start < bytes.end
+        {
+            return Some(guard.fault(Some(pc), guard.range.start.max(bytes.start), true));
+        }
+        // A program may run on a stack of its own making, and ours then has no free part that we know of.
+        let is_free = bytes.start < sp.saturating_sub(*red_zone) && stack.contains(&bytes.start) && stack.contains(&sp);
+        let beyond = if *red_zone > 0 { " and beyond the red zone" } else { "" };
+        (is_free && !(access.write && self.shape(pc).pushes)).then(|| {
+            let (verb, distance) = (if access.write { "wrote to" } else { "read" }, sp - bytes.start);
+            let message =
+                format!("{verb} free stack, {distance} bytes below SP{beyond}, which a signal would overwrite");
+            Fault::new(FaultKind::Memory, pc, message)
+        })
+    }
+
+    /// The program is about to run, and the harness may have changed the machine.
+    pub fn resume(&mut self, pc: u64, view: &mut dyn View) {
+        self.accesses.clear();
+        self.calls.arrive(pc, view.get(Reg::Sp) as u64);
+        if let Some(tracer) = &mut self.tracer {
+            tracer.resume(view);
+        }
+    }
+
+    /// The instruction at `pc` is done, and the one at `next` follows. `rewritten` has a bit for each general register
+    /// that it is known to have written, even with the value it had. Returns whether the engine may go on.
+    pub fn executed(&mut self, pc: u64, next: u64, rewritten: u32, view: &mut dyn View) -> bool {
+        let (shape, sp) = (self.shape(pc), view.get(Reg::Sp) as u64);
+        let after = pc + u64::from(shape.size);
+        // A call of the next instruction only pushes its address.
+        if shape.is_call && next != after {
+            self.calls.enter(pc, after, sp);
+        } else {
+            self.calls.arrive(next, sp);
+        }
+        if let Some(tracer) = &mut self.tracer {
+            tracer.executed(&self.image, pc, rewritten, &self.accesses, view);
+        }
+        self.accesses.clear();
+        self.fault.is_none()
+    }
+
+    /// An interrupt has come before the instruction at `pc`.
+    pub fn interrupted(&mut self, pc: u64, view: &mut dyn View) {
+        self.calls.enter(pc, pc, view.get(Reg::Sp) as u64);
+        self.accesses.clear();
+        if let Some(tracer) = &mut self.tracer {
+            tracer.interrupted(view);
+        }
+    }
+
+    pub fn start_tracing(&mut self, abi: &Abi, prints: bool, missed_start: bool) {
+        self.tracer = Some(Tracer::new(abi, prints, missed_start));
+    }
+
+    /// The calls that have not returned, innermost first.
+    pub fn backtrace(&self) -> impl Iterator<Item = u64> {
+        self.calls.sites()
+    }
+}
