@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use spillc::link::{Archive, Object};
-use spillc::{Cpu, Error, FileType, Options};
+use spillc::{Compiled, Cpu, Error, FileType, Options};
 
 /// The path that stands for standard input or output.
 const STANDARD: &str = "-";
@@ -56,17 +56,17 @@ fn run(inputs: &mut Vec<Input>) -> Result<(), Error> {
         inputs.push(read(path)?);
     }
     let bytes = match options.file_type {
-        FileType::Assembly => compile(&inputs[0], &options)?.assembly().into_bytes(),
-        FileType::Object => compile(&inputs[0], &options)?.object().to_elf(),
+        FileType::Assembly => compile(&inputs[0], &options, |compiled| compiled.assembly().into_bytes())?,
+        FileType::Object => compile(&inputs[0], &options, |compiled| compiled.object().to_elf())?,
         FileType::Executable => link(inputs, &options)?,
-        FileType::Null => return compile(&inputs[0], &options).map(drop),
+        FileType::Null => return compile(&inputs[0], &options, |_| ()),
     };
     write(&output, &bytes, options.file_type == FileType::Executable)
 }
 
-fn compile(input: &Input, options: &Options) -> Result<spillc::Compiled, Error> {
+fn compile<T>(input: &Input, options: &Options, output: impl FnOnce(&Compiled) -> T) -> Result<T, Error> {
     let module = spillc::read(&input.name, &input.bytes)?;
-    spillc::compile(&module, options).map_err(|error| error.in_file(&input.name))
+    Ok(output(&spillc::compile(&module, options).map_err(|error| error.in_file(&input.name))?))
 }
 
 /// Compiles the inputs that are IR, and links them with the others.
@@ -78,9 +78,9 @@ fn link(inputs: &mut [Input], options: &Options) -> Result<Vec<u8>, Error> {
         } else if input.bytes.starts_with(b"\x7fELF") {
             objects.push(Object::parse(&input.name, &input.bytes)?);
         } else {
-            let compiled = compile(input, options)?;
-            chosen.get_or_insert_with(|| compiled.cpu().clone());
-            objects.push(Object { name: input.name.clone(), ..compiled.object() });
+            let (cpu, object) = compile(input, options, |compiled| (compiled.cpu().clone(), compiled.object()))?;
+            chosen.get_or_insert(cpu);
+            objects.push(Object { name: input.name.clone(), ..object });
         }
     }
     let cpu = match (chosen, objects.first()) {

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+pub use spillc_codegen::{FramePointer, Stress};
+
 use crate::Error;
 
 /// What `--help` prints.
@@ -32,6 +34,7 @@ Checking:
   -stress=MODE,...            Make small programs hard: `registers` shrinks the register file, `witness` takes the
                               allocator's last resort everywhere, `frame` pads frames past each displacement limit
 
+  -dump=FUNCTION              Print the low IR of one function to standard error
   -h, --help                  Print this
   --version                   Print the version
 
@@ -94,25 +97,6 @@ pub enum RelocationModel {
     Pic,
 }
 
-/// Which functions keep a frame pointer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum FramePointer {
-    None,
-    NonLeaf,
-    All,
-}
-
-/// Modes that make small programs spill and reach far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Stress {
-    /// Shrink the register file.
-    pub registers: bool,
-    /// Take the allocator's last resort at every instruction.
-    pub witness: bool,
-    /// Pad frames past the displacement limits.
-    pub frame: bool,
-}
-
 /// How to compile. Where a field is `None`, the module decides.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -130,6 +114,8 @@ pub struct Options {
     pub stress: Stress,
     /// A deliberate miscompile, to show that a check finds it. Debug builds only.
     pub plant_fault: Option<String>,
+    /// Print the low IR of this function to standard error.
+    pub dump: Option<String>,
     pub file_type: FileType,
     pub inputs: Vec<PathBuf>,
     pub output: Option<PathBuf>,
@@ -195,6 +181,7 @@ impl Options {
                         [choose("stress", mode, &[("registers", 0), ("witness", 1), ("frame", 2)])?] = true;
                 }
             }
+            "dump" => self.dump = Some(flag.text()?),
             "plant-fault" if cfg!(debug_assertions) => self.plant_fault = Some(flag.text()?),
             "plant-fault" => {
                 return Err(Error::new("-plant-fault miscompiles on purpose, so only debug builds have it"));

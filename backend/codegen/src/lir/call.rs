@@ -38,6 +38,16 @@ pub struct Pad {
     pub actions: Vec<i32>,
 }
 
+/// What a function's exception table lists beside its calls.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Exceptions {
+    pub personality: Option<Symbol>,
+    /// The type info of each positive selector value; `None` catches everything.
+    pub types: Vec<Option<Symbol>>,
+    /// The filters, encoded. A negative selector value counts into them.
+    pub filters: Vec<u8>,
+}
+
 /// A record of `.llvm_stackmaps`.
 #[derive(Clone, Debug)]
 pub struct StackMap {

@@ -22,7 +22,9 @@ use smallvec::SmallVec;
 
 pub use analysis::{Cfg, Loop, LoopId};
 pub use builder::Builder;
+pub(crate) use call::Exceptions;
 pub use call::{Asm, AsmOperand, Call, Callee, MapEntry, Pad, StackMap};
+pub(crate) use fold::offset_address;
 pub use known::Known;
 pub use op::{Access, Cond, FloatOp, Op};
 pub use symbol::{Symbol, SymbolTraits};
@@ -198,19 +200,27 @@ pub struct SlotData {
     pub align: u32,
 }
 
+#[derive(Clone, Debug)]
+pub struct JumpTable {
+    /// The block that jumps through it. The selector sets this.
+    pub block: Block,
+    /// Indices into that block's successors.
+    pub entries: Vec<u32>,
+}
+
 /// What a function keeps from lowering to emission, beside its instructions.
 #[derive(Clone, Debug, Default)]
 pub struct Tables {
     pub slots: PrimaryMap<Slot, SlotData>,
     pub calls: PrimaryMap<CallId, Call>,
     pub asms: PrimaryMap<AsmId, Asm>,
-    /// Each entry is an index into the successors of the block that jumps through the table.
-    pub jump_tables: PrimaryMap<Table, Vec<u32>>,
+    pub jump_tables: PrimaryMap<Table, JumpTable>,
     /// The register of each result of [`Op::Params`].
     pub param_regs: Vec<PReg>,
     /// The register of each operand of [`Op::Return`].
     pub result_regs: Vec<PReg>,
     pub needs: Needs,
+    pub(crate) exceptions: Exceptions,
 }
 
 #[derive(Clone, Debug, Default)]

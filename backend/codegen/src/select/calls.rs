@@ -107,6 +107,9 @@ impl lir::Asm {
                 let pair = self.pairs && limb % 2 == 0 && limb + 1 < regs.len();
                 let mut constraint =
                     Constraint { role, regs: allowed.prefer(RegSet::ALL - self.clobbers), pair, or_slot: false };
+                if regs.len() > 1 && allowed.len() == regs.len() {
+                    constraint.regs = allowed.iter().skip(limb).take(1).collect();
+                }
                 if let Some(output) = tied {
                     let index = constraints.len() as u8;
                     let def: &mut Constraint = &mut constraints[starts[*output] + limb];

@@ -1,4 +1,4 @@
-//! What a target may ask about values beyond the current block.
+//! What a target may ask about more than the current instruction's operands.
 
 use super::Selector;
 use crate::lir::{Def, Value};
@@ -6,7 +6,13 @@ use crate::lir::{Def, Value};
 /// How many block parameters one question may pass through.
 const MAX_PARAMS: usize = 8;
 
-impl Selector<'_> {
+impl<'a> Selector<'a> {
+    /// The instructions of this block within `reach` of the current one, and its index among them.
+    pub fn neighbours(&self, reach: usize) -> (&'a [crate::lir::Inst], usize) {
+        let (insts, start) = (&self.func.blocks[self.block()].insts, self.position.saturating_sub(reach));
+        (&insts[start..insts.len().min(self.position + reach + 1)], self.position - start)
+    }
+
     /// Whether `holds` is true of everything that can flow into `value` through block parameters.
     pub fn all_sources(&self, value: Value, holds: impl Fn(Value) -> bool) -> bool {
         let mut found = smallvec::SmallVec::<[Value; MAX_PARAMS]>::new();

@@ -39,6 +39,8 @@ pub struct Selector<'a> {
     entry: Option<(VReg, Vec<u32>)>,
     scratch: Option<lir::Slot>,
     current: lir::Inst,
+    /// Its index in its block.
+    position: usize,
     /// What has been emitted for the current instruction.
     emitted: Vec<u32>,
 }
@@ -77,6 +79,7 @@ pub(crate) fn select(func: &lir::Function, cfg: &Cfg, target: &dyn Target, optim
         entry: None,
         scratch: None,
         current: lir::Inst::default(),
+        position: 0,
         emitted: Vec::new(),
     };
     cx.count_uses();
@@ -105,9 +108,9 @@ impl<'a> Selector<'a> {
     fn select_block(&mut self, block: Block) {
         let (func, data) = (self.func, &self.func.blocks[block]);
         let mut insts = Vec::with_capacity(data.insts.len());
-        for &inst in data.insts.iter().rev() {
+        for (position, &inst) in data.insts.iter().enumerate().rev() {
             if func.op(inst).has_effect() || func.results(inst).any(|result| self.is_used(result)) {
-                self.current = inst;
+                (self.current, self.position) = (inst, position);
                 self.select_inst(block, inst);
                 insts.extend(self.emitted.drain(..).rev());
             }
@@ -140,6 +143,9 @@ impl<'a> Selector<'a> {
             Op::Unwind => self.out.blocks[block].unwinds = true,
             Op::Unreachable | Op::Fence(false) => {}
             op => {
+                if let Op::JumpTable(table) = op {
+                    self.out.tables.jump_tables[table].block = block;
+                }
                 self.target.select(self, inst);
                 if op.access().is_some_and(|access| access.volatile) {
                     self.emitted.iter().for_each(|&index| self.out.insts[index as usize].inst.volatile = true);
@@ -248,7 +254,8 @@ impl<'a> Selector<'a> {
     /// A slot of the frame for the target's own use. Its contents last only through the current instruction.
     pub fn scratch_slot(&mut self, size: u64, align: u32) -> lir::Slot {
         let slots = &mut self.out.tables.slots;
-        let slot = *self.scratch.get_or_insert_with(|| slots.push(lir::SlotData { kind: lir::SlotKind::Local, size, align }));
+        let slot =
+            *self.scratch.get_or_insert_with(|| slots.push(lir::SlotData { kind: lir::SlotKind::Local, size, align }));
         (slots[slot].size, slots[slot].align) = (slots[slot].size.max(size), slots[slot].align.max(align));
         slot
     }

@@ -1,0 +1,68 @@
+//! One function's way from IR to machine code.
+
+use spillc_ir::{self as ir, Error};
+
+use crate::context::Context;
+use crate::lir::Site;
+use crate::mir::Code;
+use crate::regalloc::{self, Refusal};
+use crate::{Level, frame, layout, legalize, lower, opt, select};
+
+pub(crate) fn compile(
+    cx: &Context,
+    global: ir::Global,
+    function: &ir::Function,
+    body: &ir::Body,
+) -> Result<Code, Error> {
+    let (target, name) = (cx.target, cx.module.global_name(global));
+    let optimise = lower::level_of(cx, function) != Level::None;
+    let dump = |stage: &str, text: &dyn std::fmt::Display| {
+        if cx.config.dump == Some(name) {
+            eprintln!("; {name}, {stage}\n{text}");
+        }
+    };
+
+    let mut whole = lower::lower(cx, global, function, body)?;
+    let cfg = opt::simplify_flow(&mut whole);
+    if optimise {
+        opt::drop_dead(&mut whole, &cfg);
+    }
+    dump("whole", &whole);
+
+    let mut legal = legalize::legalize(whole, &cfg, target);
+    let cfg = crate::lir::Cfg::of(&legal);
+    opt::drop_undemanded(&mut legal, &cfg);
+    let mut cfg = opt::split_critical_edges(&mut legal, cfg);
+    cfg.estimate(&legal);
+    dump("legal", &legal);
+
+    let selected = select::select(&legal, &cfg, target, optimise);
+    drop(legal);
+    let at = |site: Site| {
+        if site == Site::NONE { cx.module[global].position } else { body.positions[ir::Inst::from_u32(site.0)] }
+    };
+    let mut code = regalloc::allocate(&selected, &cfg, target, cx.config).map_err(|refusal| match refusal {
+        Refusal::Unsatisfiable(site) => {
+            Error::new(at(site), "this inline assembly asks for more registers than there are, or for reserved ones")
+        }
+        Refusal::Wrong(fault) => {
+            Error::new(at(Site::NONE), format!("internal error: the allocation of `{name}` is wrong in {fault}"))
+        }
+    })?;
+    let size = code.frame.locals_size + u64::from(code.frame.needs.outgoing_bytes);
+    if size > cx.desc.max_frame {
+        return Err(Error::new(
+            at(Site::NONE),
+            format!("the frame of `{name}`, {size} bytes, is too large for {}", cx.desc.arch.name()),
+        ));
+    }
+
+    code.optimise = optimise;
+    frame::enclose(&mut code, target);
+    target.finish(&mut code);
+    layout::lay_out(&mut code, target);
+    if optimise {
+        target.polish(&mut code);
+    }
+    Ok(code)
+}

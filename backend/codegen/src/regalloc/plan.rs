@@ -1,0 +1,363 @@
+//! Suggests a home register for each value, from a view of the whole function.
+//!
+//! Values that a block parameter or a tied operand joins, and that are never live together, form a *web*, with one home
+//! and one spill slot. Webs choose in order of importance, each taking the cheapest register that is free for its whole
+//! life: away from what calls clobber, beside its partner, and where its operands want it. A web may get none.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::Problem;
+use super::busy::{Busy, Claims};
+use super::liveness::{Lists, Liveness, Point, Ranges, use_point};
+use crate::mir::{LAZY, Role, Source, VReg};
+use crate::target::{PReg, RegSet};
+
+/// The costs of a trip to memory, and of saving and restoring a register, in copies.
+const MEMORY: f32 = 2.0;
+const SAVE: f32 = 2.0 * MEMORY;
+const EVEN: RegSet = RegSet(0x5555_5555_5555_5555);
+
+pub(super) struct Plan {
+    /// The value that stands for each value's web.
+    webs: Vec<VReg>,
+    homes: Vec<PReg>,
+    /// For the value that stands for a web.
+    pub ranges: Vec<Ranges>,
+    pub busy: Busy,
+    pub used: RegSet,
+}
+
+/// How much it is worth to be in one of some registers.
+type Wish = (RegSet, f32);
+
+#[derive(Clone, Copy, Default)]
+struct Partner {
+    web: VReg,
+    /// The partner is the high half.
+    above: bool,
+    weight: f32,
+}
+
+struct Planner<'a> {
+    problem: &'a Problem<'a>,
+    plan: Plan,
+    /// How often each web is read or written.
+    weights: Vec<f32>,
+    /// A web that holds nothing but values that need no spilling.
+    cheap: Vec<bool>,
+    wishes: Lists<Wish>,
+    partners: Lists<Partner>,
+    /// Each instruction that clobbers, with the frequency of all those before it.
+    clobbers: Vec<(Point, f64)>,
+    decided: Vec<bool>,
+}
+
+/// What one web would pay for each register.
+struct Prices {
+    free: RegSet,
+    claims: Claims,
+    wishes: SmallVec<[Wish; 4]>,
+    crossing: f32,
+    /// What it would pay for having no home.
+    homeless: f32,
+}
+
+impl Plan {
+    pub fn make(problem: &Problem, live: &Liveness) -> Self {
+        let (func, count) = (problem.func, problem.func.vregs.len());
+        let (webs, homes) = (func.vregs.keys().collect(), vec![PReg::NONE; count]);
+        let mut plan =
+            Self { webs, homes, ranges: live.ranges.clone(), busy: Busy::new(live.points), used: RegSet::EMPTY };
+        plan.join_webs(problem, live);
+        let mut planner = Planner::survey(problem, live, plan);
+        let mut order: Vec<(u32, VReg)> = Vec::with_capacity(count);
+        for web in func.vregs.keys().filter(|web| planner.weights[web.index()] > 0.0) {
+            let insistence: f32 =
+                planner.wishes.get(web.index()).iter().map(|&(regs, weight)| weight / regs.len().max(1) as f32).sum();
+            let importance =
+                (planner.weights[web.index()] + 6.0 * insistence) * if planner.cheap[web.index()] { 0.4 } else { 1.0 };
+            order.push((!importance.to_bits(), web));
+        }
+        order.sort_unstable();
+        order.into_iter().for_each(|(_, web)| planner.settle(web));
+        let mut plan = planner.plan;
+        (0..count).for_each(|value| plan.homes[value] = plan.homes[plan.webs[value].index()]);
+        plan
+    }
+
+    #[inline]
+    pub fn web(&self, value: VReg) -> VReg {
+        self.webs[value.index()]
+    }
+
+    /// [`PReg::NONE`] if it has none.
+    #[inline]
+    pub fn home(&self, value: VReg) -> PReg {
+        self.homes[value.index()]
+    }
+
+    fn find(&mut self, mut value: VReg) -> VReg {
+        while self.web(value) != value {
+            self.webs[value.index()] = self.web(self.web(value));
+            value = self.web(value);
+        }
+        value
+    }
+
+    fn join_webs(&mut self, problem: &Problem, live: &Liveness) {
+        let func = problem.func;
+        let mut links: Vec<(u32, VReg, VReg)> = Vec::new();
+        for &block in &problem.cfg.order {
+            let (data, frequency) = (&func.blocks[block], problem.cfg.frequency[block]);
+            // A copy on an edge may cost a jump as well, so those links come first.
+            if let [succ] = data.succs[..] {
+                links.extend(
+                    data.args
+                        .iter()
+                        .zip(&func.blocks[succ].params)
+                        .map(|(&arg, &param)| (!(2.0 * frequency).to_bits(), arg, param)),
+                );
+            }
+            for vinst in func.insts_of(block) {
+                let operands = func.operands(vinst);
+                for def in operands {
+                    let Role::Tied(tied) = def.constraint.role else { continue };
+                    let other = vinst.inst.form.commutes.filter(|pair| pair.0 == tied).map(|pair| pair.1);
+                    for (index, weight) in [(tied, 1.0)].into_iter().chain(other.map(|other| (other, 0.9))) {
+                        links.push((!(weight * frequency).to_bits(), operands[usize::from(index)].value, def.value));
+                    }
+                }
+            }
+        }
+        links.sort_by_key(|link| link.0);
+        for (_, a, b) in links {
+            let compatible = live.def_block[a.index()].is_some() && problem.regs_for(a) == problem.regs_for(b);
+            let (mut small, mut large) = (self.find(a), self.find(b));
+            if self.ranges[small.index()].len() > self.ranges[large.index()].len() {
+                (small, large) = (large, small);
+            }
+            if compatible && small != large && !overlap(&self.ranges[small.index()], &self.ranges[large.index()]) {
+                let moved = std::mem::take(&mut self.ranges[small.index()]);
+                moved.into_iter().for_each(|range| insert(&mut self.ranges[large.index()], range));
+                self.webs[small.index()] = large;
+            }
+        }
+        for value in func.vregs.keys() {
+            self.webs[value.index()] = self.find(value);
+        }
+    }
+}
+
+fn overlap(few: &Ranges, many: &Ranges) -> bool {
+    few.iter()
+        .any(|&(from, to)| many.get(many.partition_point(|range| range.1 <= from)).is_some_and(|range| range.0 < to))
+}
+
+fn insert(ranges: &mut Ranges, (from, to): (Point, Point)) {
+    let index = ranges.partition_point(|range| range.1 <= from);
+    match (index > 0 && ranges[index - 1].1 == from, ranges.get(index).is_some_and(|next| next.0 == to)) {
+        (true, true) => ranges[index - 1].1 = ranges.remove(index).1,
+        (true, false) => ranges[index - 1].1 = to,
+        (false, true) => ranges[index].0 = from,
+        (false, false) => ranges.insert(index, (from, to)),
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn survey(problem: &'a Problem<'a>, live: &Liveness, mut plan: Plan) -> Self {
+        let (func, count) = (problem.func, problem.func.vregs.len());
+        let (mut weights, mut cheap) = (vec![0.0; count], vec![true; count]);
+        let (mut wishes, mut pairs, mut clobbers, mut total) = (Vec::new(), Vec::new(), Vec::new(), 0.0);
+        for (value, data) in func.vregs.iter().filter(|(value, _)| live.def_block[value.index()].is_some()) {
+            cheap[plan.web(value).index()] &= data.source != Source::Computed;
+        }
+        let is_tracked = |value: VReg| live.def_block[value.index()].is_some();
+        for &block in &problem.cfg.order {
+            let (data, frequency) = (&func.blocks[block], problem.cfg.frequency[block]);
+            for (index, vinst) in func.insts_of(block).enumerate().filter(|(_, vinst)| !vinst.inst.form.is(&LAZY)) {
+                let (operands, point) = (func.operands(vinst), use_point(&live.blocks[block], index));
+                let clobbered = vinst.clobbers() & problem.allocatable;
+                if !clobbered.is_empty() {
+                    plan.busy.claim(point + 1, point + 2, Claims { clobbered, ..Claims::default() });
+                    clobbers.push((point + 1, total));
+                    total += f64::from(frequency);
+                }
+                for (place, operand) in operands.iter().enumerate().filter(|(_, operand)| is_tracked(operand.value)) {
+                    let web = plan.web(operand.value);
+                    weights[web.index()] += frequency * if operand.constraint.role == Role::Keep { 0.01 } else { 1.0 };
+                    // It is the def that must be where a tied operand says. The use is there only if it shares the web.
+                    let is_tied = |place: usize| {
+                        operands.len() <= 16
+                            && operands.iter().any(|def| def.constraint.role == Role::Tied(place as u8))
+                    };
+                    let ruling = match operand.constraint.role {
+                        Role::Tied(tied) => usize::from(tied),
+                        Role::Use if is_tied(place) => continue,
+                        _ => place,
+                    };
+                    let mut regs = operands[ruling].constraint.regs;
+                    if operands[ruling].constraint.pair {
+                        regs &= EVEN;
+                        let is_high =
+                            |other: &&crate::mir::Operand| other.constraint.role == Role::Tied(ruling as u8 + 1);
+                        let high =
+                            if ruling == place { operands.get(place + 1) } else { operands.iter().find(is_high) };
+                        pairs.extend(high.map(|high| (web, plan.web(high.value), 2.0 * frequency)));
+                    } else if ruling > 0 && operands[ruling - 1].constraint.pair {
+                        regs -= EVEN;
+                    }
+                    if !(problem.regs_for(operand.value) - regs).is_empty() {
+                        wishes.push((web.as_u32(), (regs & problem.allocatable, frequency)));
+                    }
+                }
+            }
+            for (&arg, &param) in
+                data.args.iter().zip(data.succs.first().map_or(&[][..], |&succ| &func.blocks[succ].params))
+            {
+                if plan.web(arg) != plan.web(param) {
+                    [arg, param]
+                        .into_iter()
+                        .filter(|&value| is_tracked(value))
+                        .for_each(|value| weights[plan.web(value).index()] += frequency);
+                }
+            }
+        }
+        clobbers.push((Point::MAX, total));
+        for (value, data) in &func.vregs {
+            if let Source::Constant(constant) = data.source
+                && is_tracked(value)
+            {
+                let direct = problem.target.constant_regs(data.ty, constant);
+                let once = live.def_block[value.index()].map_or(1.0, |block| problem.cfg.frequency[block]);
+                wishes.extend(
+                    (!(problem.regs_for(value) - direct).is_empty())
+                        .then_some((plan.web(value).as_u32(), (direct, once))),
+                );
+            }
+        }
+        for &(web, (wished, _)) in wishes.iter().filter(|(_, (regs, _))| regs.len() == 1) {
+            if let [(from, to)] = plan.ranges[web as usize][..] {
+                plan.busy.claim(from, to, Claims { wished, ..Claims::default() });
+            }
+        }
+        pairs.extend(
+            func.partners
+                .iter()
+                .map(|&(low, high, block)| (plan.web(low), plan.web(high), 0.5 * problem.cfg.frequency[block])),
+        );
+        pairs.retain(|&(low, high, _)| low != high && weights[low.index()] > 0.0 && weights[high.index()] > 0.0);
+        pairs.sort_by_key(|&(low, high, _)| (low, high));
+        let mut partners = Vec::new();
+        for same in pairs.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let (low, high, weight) = (same[0].0, same[0].1, same.iter().map(|pair| pair.2).sum());
+            partners.push((low.as_u32(), Partner { web: high, above: true, weight }));
+            partners.push((high.as_u32(), Partner { web: low, above: false, weight }));
+        }
+        let (wishes, partners) = (Lists::group(count, &wishes), Lists::group(count, &partners));
+        Self { problem, plan, weights, cheap, wishes, partners, clobbers, decided: vec![false; count] }
+    }
+
+    fn prices(&self, web: VReg) -> Prices {
+        let (mut claims, mut crossed) = (Claims::default(), 0.0);
+        for &(from, to) in &self.plan.ranges[web.index()] {
+            let mut here = self.plan.busy.between(from, to);
+            if !here.clobbered.is_empty() {
+                // What clobbers a register may still leave its result there.
+                here.clobbered = self.plan.busy.between(from + 1, to).clobbered;
+                let before = |point| self.clobbers[self.clobbers.partition_point(|entry| entry.0 < point)].1;
+                crossed += (before(to) - before(from + 1)) as f32;
+            }
+            claims.add(&here);
+        }
+        let mut wishes = SmallVec::<[Wish; 4]>::new();
+        let beside = |partner: &Partner| {
+            let home = Some(self.plan.home(partner.web))
+                .filter(|&home| home != PReg::NONE && (home.0 % 2 == 1) == partner.above)?;
+            Some((PReg(home.0 ^ 1).set(), partner.weight))
+        };
+        for (regs, weight) in
+            self.wishes.get(web.index()).iter().copied().chain(self.partners.get(web.index()).iter().filter_map(beside))
+        {
+            match wishes.iter_mut().find(|wish| wish.0 == regs) {
+                Some(wish) => wish.1 += weight,
+                None => wishes.push((regs, weight)),
+            }
+        }
+        let weight = self.weights[web.index()];
+        let (crossing, homeless) = match self.cheap[web.index()] {
+            true => (crossed, weight),
+            false => (2.0 * MEMORY * crossed + self.problem.frame_cost, MEMORY * weight + self.problem.frame_cost),
+        };
+        Prices { free: self.problem.regs_for(web) - claims.homes, claims, wishes, crossing, homeless }
+    }
+
+    /// What a register costs in saving and spilling, which having no home would avoid.
+    #[inline]
+    fn burden(&self, prices: &Prices, reg: PReg) -> f32 {
+        let saved = if (self.problem.free_to_clobber | self.plan.used).has(reg) { 0.0 } else { SAVE };
+        saved + if prices.claims.clobbered.has(reg) { prices.crossing } else { 0.0 }
+    }
+
+    #[inline]
+    fn price(&self, prices: &Prices, reg: PReg) -> f32 {
+        let missed: f32 = prices.wishes.iter().filter(|wish| !wish.0.has(reg)).map(|wish| wish.1).sum();
+        let is_own = || prices.wishes.iter().any(|wish| wish.0 == reg.set());
+        self.burden(prices, reg) + missed + if prices.claims.wished.has(reg) && !is_own() { 0.4 } else { 0.0 }
+    }
+
+    fn cheapest(&self, web: VReg, among: RegSet, price: impl Fn(PReg) -> f32) -> Option<(PReg, f32)> {
+        let mut best: Option<(PReg, f32)> = None;
+        for &reg in self.problem.desc.banks[self.problem.bank(web)].order.iter().filter(|&&reg| among.has(reg)) {
+            let price = price(reg);
+            if best.is_none_or(|best| price < best.1) {
+                best = Some((reg, price));
+                if price == 0.0 {
+                    break;
+                }
+            }
+        }
+        best
+    }
+
+    fn settle(&mut self, web: VReg) {
+        if std::mem::replace(&mut self.decided[web.index()], true) {
+            return;
+        }
+        let own = self.prices(web);
+        // A single register is best taken from a pair that is broken already.
+        let breaks_pair = |reg: PReg| self.problem.desc.copies_pairs && own.free.has(PReg(reg.0 ^ 1));
+        let alone =
+            self.cheapest(web, own.free, |reg| self.price(&own, reg) + if breaks_pair(reg) { 1e-4 } else { 0.0 });
+        let Some((single, single_price)) = alone.filter(|&(reg, _)| {
+            self.burden(&own, reg) <= own.homeless + 0.5 * SAVE * f32::from(!self.cheap[web.index()])
+        }) else {
+            return;
+        };
+        let open = self.partners.get(web.index()).iter().filter(|partner| !self.decided[partner.web.index()]);
+        if let Some(&partner) = open.max_by(|a, b| a.weight.total_cmp(&b.weight)) {
+            let other = self.prices(partner.web);
+            let (low, high) = if partner.above { (&own, &other) } else { (&other, &own) };
+            let together = self.cheapest(web, low.free.pairs_with(high.free), |reg| {
+                self.price(low, reg) + self.price(high, reg.next())
+            });
+            let apart = self
+                .cheapest(web, other.free - single.set(), |reg| self.price(&other, reg))
+                .map_or(other.homeless, |best| best.1);
+            if let Some((reg, _)) = together.filter(|best| best.1 <= single_price + apart + partner.weight) {
+                self.decided[partner.web.index()] = true;
+                self.give(web, PReg(reg.0 + u8::from(!partner.above)));
+                return self.give(partner.web, PReg(reg.0 + u8::from(partner.above)));
+            }
+        }
+        self.give(web, single);
+    }
+
+    fn give(&mut self, web: VReg, home: PReg) {
+        let Plan { homes, ranges, busy, used, .. } = &mut self.plan;
+        (homes[web.index()], *used) = (home, *used | home.set());
+        ranges[web.index()]
+            .iter()
+            .for_each(|&(from, to)| busy.claim(from, to, Claims { homes: home.set(), ..Claims::default() }));
+    }
+}
