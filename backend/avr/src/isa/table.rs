@@ -232,7 +232,7 @@ table! {
         /// Drops `imm` bytes from the stack. Its results are temporaries.
         Release "release" DEFINE_TWO.flags(0, ARITHMETIC);
         WriteSp "write.sp" USE_TWO;
-        /// Jumps through the table in its address, to the entry whose index is in Z.
+        /// Jumps through the table in its address, to the entry whose index is in Z. It may last until `late::tables`.
         Switch "switch" USE_Z.flags(0, ARITHMETIC).clobbers_z().kind(Kind::Dispatch);
 
         // These last until they are encoded.

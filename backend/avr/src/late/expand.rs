@@ -2,16 +2,16 @@
 //!
 //! Guarantees that every instruction names all that it reads and writes, reserved registers included.
 
-use avr_parts::Features;
 use spillc_codegen::mir::{ASM, Anchor, Code, Inst, Kind};
 use spillc_codegen::target::{PReg, RegSet};
 use spillc_link::Origin;
 
+use super::tables;
 use crate::cpu::Cpu;
 use crate::frame::{self, Layout};
 use crate::isa::Opcode::{self, *};
-use crate::isa::{Part, Unit};
-use crate::regs::{Y, Z, is_pair, pair};
+
+use crate::regs::{Y, is_pair, pair};
 
 struct Expander<'a> {
     cpu: &'a Cpu,
@@ -21,6 +21,7 @@ struct Expander<'a> {
     /// SP equals Y whenever no arguments are pushed.
     is_static: bool,
     small: bool,
+    keeps_switches: bool,
     out: Vec<Inst>,
 }
 
@@ -32,6 +33,7 @@ pub fn run(cpu: &Cpu, code: &mut Code) {
         frame_pointer: if has_pointer { pair(Y) } else { RegSet::EMPTY },
         is_static: has_pointer && !needs.dynamic,
         small: needs.small,
+        keeps_switches: tables::is_planned(cpu, code),
         out: Vec::new(),
     };
     for &block in &code.order {
@@ -61,7 +63,7 @@ impl Expander<'_> {
             }
             Release => self.release(inst.with_origin(Origin::StackAdjust)),
             WriteSp => self.write_sp(&inst.with_origin(Origin::StackAdjust), [first, second]),
-            Switch => self.switch(&inst),
+            Switch if !self.keeps_switches => tables::through_flash(cpu, &inst, &mut self.out),
             Load | Store | LoadFlash => self.access(inst),
             Shared if inst.form.is(&ASM) => self.assembly(inst),
             opcode => {
@@ -164,31 +166,6 @@ impl Expander<'_> {
         let mut copy = inst.derive(Mov.form(), &if is_store { [tmp, value] } else { [value, tmp] });
         copy.volatile = false;
         self.out.extend(if is_store { [copy, inst] } else { [inst, copy] });
-    }
-
-    fn switch(&mut self, inst: &Inst) {
-        let (low, high, tmp) = (Z, Z.next(), self.cpu.tmp);
-        let (read, window) = self.cpu.flash_window().map_or((LoadFlash, 0), |window| (Load, window));
-        self.push(inst, Lsl, &[low, low]);
-        self.push(inst, Rol, &[high, high]);
-        for (byte, opcode, reg) in [(0, Subi, low), (1, Sbci, high)] {
-            let add = self.push(inst, opcode, &[reg, reg]);
-            (add.address, add.cond) = (inst.address, Part::new(byte, true, Unit::Bytes).pack());
-            add.address.offset += window;
-        }
-        if read == LoadFlash && !self.cpu.has(Features::LPMX) {
-            // Both bytes arrive in the temporary register, so the first waits on the stack.
-            self.push(inst, read, &[tmp, low, high]);
-            self.push(inst, Push, &[tmp]);
-            self.push(inst, read, &[tmp, low, high]).imm = 1;
-            self.push(inst, Mov, &[high, tmp]);
-            self.push(inst, Pop, &[low]);
-        } else {
-            self.push(inst, read, &[tmp, low, high]).cond = crate::isa::step::AFTER;
-            self.push(inst, read, &[high, low, high]);
-            self.push(inst, Mov, &[low, tmp]);
-        }
-        self.push(inst, Dispatch, &[low, high]).address = inst.address;
     }
 
     fn assembly(&mut self, mut inst: Inst) {

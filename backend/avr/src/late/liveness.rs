@@ -6,8 +6,8 @@ use spillc_codegen::mir::{Code, Inst};
 use spillc_codegen::target::{PReg, RegSet};
 
 use crate::isa::Opcode::{self, *};
-use crate::isa::step;
-use crate::regs::{BitTest, flag, io, pair};
+
+use crate::regs::{BitTest, flag, io};
 
 /// The members of a set that stand for these flags.
 pub const fn flags(mask: u8) -> RegSet {
@@ -43,7 +43,7 @@ impl Effects {
         match opcode {
             // These can only clear Z, so the old Z matters if the new one does.
             Sbc | Sbci | Cpc | Borrow => kept = flags(flag::Z),
-            Load | Store | LoadFlash if inst.cond != step::NONE => writes |= pair(inst.regs[1]),
+
             // It brings back flags that were saved while they were live, so they stay live all the way.
             Out if inst.imm == io::SREG => (writes, kept) = (ALL_FLAGS, ALL_FLAGS),
             _ => {}

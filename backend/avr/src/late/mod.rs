@@ -4,20 +4,26 @@
 //! | --- | --- | --- |
 //! | `expand` | always | replaces slots by Y, and pseudo-instructions by real ones |
 //! | `values` | optimising | drops what loads a register with what it holds |
+//! | `zero` | optimising | clears the zero register after a loop, not in it |
 //! | `combine` | always | drops dead instructions and merges neighbours |
 //! | `pairs` | always | makes MOVW of two copies |
 //! | `pointers` | always | chooses addressing modes, and reaches far offsets |
 //! | `flags` | after layout | drops comparisons whose flags are already there |
+//! | `handlers` | after layout | drops what an interrupt handler need not save |
 //! | `skips` | after layout | turns short branches into skips |
+//! | `tables` | after layout | jumps through rows of jumps |
 
 mod combine;
 mod expand;
 mod flags;
+mod handlers;
 mod liveness;
 mod pairs;
 mod pointers;
 mod skips;
+mod tables;
 mod values;
+mod zero;
 
 use spillc_codegen::mir::Code;
 
@@ -28,7 +34,10 @@ pub fn finish(cpu: &Cpu, code: &mut Code) {
     if code.optimise {
         values::run(cpu, code);
     }
-    let live_out = liveness::live_out(code);
+    let mut live_out = liveness::live_out(code);
+    if code.optimise {
+        zero::run(cpu, code, &mut live_out);
+    }
     let mut live = Vec::new();
     for &block in &code.order {
         let (insts, live_out) = (&mut code.blocks[block].insts, live_out[block]);
@@ -40,5 +49,7 @@ pub fn finish(cpu: &Cpu, code: &mut Code) {
 
 pub fn polish(cpu: &Cpu, code: &mut Code) {
     flags::run(cpu, code);
+    handlers::run(cpu, code);
     skips::run(cpu, code);
+    tables::run(cpu, code);
 }

@@ -1,4 +1,4 @@
-//! The last pass. It lets one branch guard a run of conditional moves, and turns a branch round a single instruction
+//! Lets one branch guard a run of conditional moves, and turns a branch round a single instruction
 //! into a skip. Afterwards instructions no longer say all that they do.
 
 use avr_parts::Features;
@@ -61,7 +61,8 @@ fn is_jump_to(inst: &Inst, block: Block) -> bool {
 
 fn can_skip(cpu: &Cpu, inst: &Inst) -> bool {
     // A branch's size is not known yet.
-    if matches!(inst.form.kind, Kind::Shared | Kind::Branch | Kind::Jump | Kind::Call | Kind::TailCall) {
+    if matches!(inst.form.kind, Kind::Shared | Kind::Dispatch | Kind::Branch | Kind::Jump | Kind::Call | Kind::TailCall)
+    {
         return false;
     }
     let (bytes, count) = measure(cpu, inst);

@@ -45,9 +45,14 @@ impl Select<'_, '_> {
             Op::Shl => (-1, amount),
             _ => ((limbs.len() - results.len()) as isize, 8 - amount),
         };
+        // The legaliser spells out the sign that a right shift brings in.
+        let (limbs, is_signed) = match *limbs {
+            [.., top, fill] if op == Op::Shl && self.is_sign_of(fill, top) => (&limbs[..limbs.len() - 1], true),
+            _ => (limbs, op == Op::AShr && !self.func.is_zero(limbs[limbs.len() - 1])),
+        };
         let mut limb = |index: usize| match index.checked_add_signed(below).map(|index| limbs.get(index)) {
             Some(Some(&value)) if !self.func.is_zero(value) => Limb::Reg(self.cx.reg(value)),
-            Some(None) if op == Op::AShr && !self.func.is_zero(limbs[limbs.len() - 1]) => Limb::Sign,
+            Some(None) if is_signed => Limb::Sign,
             _ => Limb::Zero,
         };
         let row: Row = (first..=end).map(&mut limb).collect();
@@ -62,6 +67,10 @@ impl Select<'_, '_> {
         }
         self.pair_up(&bytes[first..]);
         self.define(inst, &bytes);
+    }
+
+    fn is_sign_of(&self, fill: Value, byte: Value) -> bool {
+        matches!(self.func.view(fill), Some((Op::AShr, &[source, by])) if source == byte && self.known_byte(by) == Some(7))
     }
 
     fn funnel(&mut self, row: &[Limb], by: u8) -> Bytes {
