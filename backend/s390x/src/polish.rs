@@ -66,7 +66,7 @@ fn merge(previous: &Inst, inst: &Inst, live: RegSet) -> Option<Inst> {
     let ([to, a, b, ..], displacement) = (inst.regs, previous.address.offset + 8 - bytes);
     let fits =
         to != made && ((a, b) == (to, made) || commutes && (a, b) == (made, to)) && with_memory.reaches(displacement);
-    fits.then(|| like(inst, with_memory.at(&[to, to, previous.regs[1], previous.regs[2]], displacement)))
+    fits.then(|| like(previous, with_memory.at(&[to, to, previous.regs[1], previous.regs[2]], displacement)))
 }
 
 fn only_returns(code: &Code, block: Block) -> bool {

@@ -1,10 +1,11 @@
-//! Every row of the table against GNU as.
+//! Every row of the table against GNU as, and its witness.
 
 use fastrand::Rng;
 use spillc_codegen::emit::disagreements;
 use spillc_codegen::lir::{Block, Symbol};
 use spillc_codegen::mir::{Anchor, Inst, Kind, Role};
-use spillc_codegen::target::PReg;
+use spillc_codegen::regalloc::prove_witnesses;
+use spillc_codegen::target::{Frame, Needs, PReg};
 use spillc_link::Object;
 use spillcheck_testkit::{Trial, assemble, needs};
 
@@ -26,7 +27,18 @@ pub fn trials() -> Vec<Trial> {
             assert!(wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong[..wrong.len().min(20)].join("\n"));
         })
     };
-    vec![trial("z196"), trial("z13")]
+    let witnesses = |cpu| {
+        needs(&[], format!("{cpu}::every_form_has_a_witness"), move || {
+            assert_eq!(prove_witnesses(&*crate::target(cpu, "", true).unwrap(), &frames()), Ok(()));
+        })
+    };
+    ["z196", "z13"].into_iter().flat_map(|cpu| [trial(cpu), witnesses(cpu)]).collect()
+}
+
+/// The frames that leave the most and the fewest registers.
+fn frames() -> [Frame; 2] {
+    let worst = Needs { dynamic: true, frame_pointer: true, calls: true, forced_align: Some(64), ..Needs::default() };
+    [Frame::new(Needs::default(), 0, 1), Frame::new(worst, 1 << 29, 8)]
 }
 
 fn sample(rng: &mut Rng, op: S) -> Inst {

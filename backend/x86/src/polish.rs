@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use spillc_codegen::lir::Block;
 use spillc_codegen::mir::{Anchor, Code, Flags, Inst, Kind};
 use spillc_codegen::target::{PReg, RegSet};
+use spillc_link::Origin;
 
 use crate::X86;
 use crate::finish::like;
@@ -108,7 +109,7 @@ impl X86 {
             }
             _ => return None,
         };
-        Some(folded)
+        Some(if load.origin == Origin::Reload { like(load, folded) } else { folded })
     }
 
     /// A store of a constant, or a change of memory in place.

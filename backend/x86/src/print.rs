@@ -15,6 +15,8 @@ impl X86 {
         match (op, Cc(inst.cond)) {
             (X::Branch, Cc::ORDERED_AND_EQUAL) => write!(out, "jp 1f\n\tje {target}\n1:"),
             (X::Branch, Cc::UNORDERED_OR_UNEQUAL) => write!(out, "jp {target}\n\tjne {target}"),
+            // The assembler would shorten a jump to a nearby function, and so move code that the tables describe.
+            (X::TailCall, _) => write!(out, "{{disp32}} jmp {target}"),
             (X::Patch, _) => {
                 let line = |nop: &[u8]| nop.iter().map(u8::to_string).collect::<Vec<_>>().join(", ");
                 let lines: Vec<_> = encode::nops(inst.imm as usize).map(|nop| format!(".byte {}", line(nop))).collect();

@@ -1,10 +1,11 @@
-//! Every row of the table against GNU as.
+//! Every row of the table against GNU as, and its witness.
 
 use fastrand::Rng;
 use spillc_codegen::emit::disagreements;
 use spillc_codegen::lir::{Block, Symbol};
 use spillc_codegen::mir::{Anchor, Inst, Kind};
-use spillc_codegen::target::{PReg, RegSet};
+use spillc_codegen::regalloc::prove_witnesses;
+use spillc_codegen::target::{Frame, Needs, PReg, RegSet};
 use spillc_ir::Arch;
 use spillc_link::Object;
 use spillcheck_testkit::{Trial, assemble, needs};
@@ -30,8 +31,17 @@ pub fn trials() -> Vec<Trial> {
                 assert!(wrong.is_empty(), "{} differ:\n{}", wrong.len(), wrong[..wrong.len().min(20)].join("\n"));
             }));
         }
+        trials.push(needs(&[], format!("{}::every_form_has_a_witness", arch.name()), move || {
+            assert_eq!(prove_witnesses(&X86::new(arch, "x86-64-v3", "", true).unwrap(), &frames()), Ok(()));
+        }));
     }
     trials
+}
+
+/// The frames that leave the most and the fewest registers.
+fn frames() -> [Frame; 2] {
+    let worst = Needs { dynamic: true, frame_pointer: true, calls: true, forced_align: Some(64), ..Needs::default() };
+    [Frame::new(Needs::default(), 0, 1), Frame::new(worst, 1 << 29, 8)]
 }
 
 fn pick(rng: &mut Rng, regs: RegSet) -> PReg {
