@@ -58,7 +58,10 @@ impl Context<'_> {
         let replay = trial.scope.guest.replay();
         drop(trial);
         let diagnosis = self.diagnose(replay, checks, watch).unwrap_or_default();
-        let explain = |problem: Problem| problem.note(attempt.to_string()).note(&diagnosis);
+        let explain = |mut problem: Problem| {
+            problem.notes.retain(|place| !diagnosis.contains(place));
+            problem.note(attempt.to_string()).note(&diagnosis)
+        };
         let explained = verdict.map_err(|setback| setback.map(explain)).map(|(observed, mut problems)| {
             problems[0] = explain(problems[0].clone());
             (observed, problems)
