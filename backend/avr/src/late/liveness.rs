@@ -44,7 +44,7 @@ impl Effects {
             // These can only clear Z, so the old Z matters if the new one does.
             Sbc | Sbci | Cpc | Borrow => kept = flags(flag::Z),
 
-            // It brings back flags that were saved while they were live, so they stay live all the way.
+            // The flags that it brings back may be the ones that were there.
             Out if inst.imm == io::SREG => (writes, kept) = (ALL_FLAGS, ALL_FLAGS),
             _ => {}
         }

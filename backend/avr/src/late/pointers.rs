@@ -202,7 +202,9 @@ impl Pass<'_> {
             insts.push(last);
         };
         if free.is_none() {
-            wrap(In.with(&[tmp]).with_imm(io::SREG), Out.with(&[tmp]).with_imm(io::SREG));
+            let mut save = In.with(&[tmp]).with_imm(io::SREG);
+save.also_reads = self.live[place] & ALL_FLAGS;
+wrap(save, Out.with(&[tmp]).with_imm(io::SREG));
             if self.live[place].has(tmp) {
                 wrap(Push.with(&[tmp]), Pop.with(&[tmp]));
             }
