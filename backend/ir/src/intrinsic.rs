@@ -136,6 +136,7 @@ intrinsics! {
     VaStart = "va_start" "v:p",
     VaEnd = "va_end" "v:p",
     VaCopy = "va_copy" "v:pp",
+    CttzElts = "experimental.cttz.elts" "i:I#b",
     StackSave = "stacksave" "p:",
     StackRestore = "stackrestore" "v:p",
     ReturnAddress = "returnaddress" "p:#i",

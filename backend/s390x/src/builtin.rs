@@ -2,9 +2,11 @@
 
 use spillc_codegen::lir::Symbol;
 use spillc_codegen::mir::{Anchor, Inst};
+use spillc_codegen::target::RegSet;
 
 use crate::frame::SAVE_AREA;
-use crate::regs::{PRESERVED_FLOATS, SP, r};
+use crate::inst::like;
+use crate::regs::{FRAME, PRESERVED_FLOATS, SP, r};
 use crate::table::{Mask, S};
 
 /// Moves the preserved registers to or from the `jmp_buf` at r2.
@@ -12,6 +14,25 @@ fn jump_buffer(general: S, float: S) -> impl Iterator<Item = Inst> {
     let floats =
         PRESERVED_FLOATS.iter().zip((80..).step_by(8)).map(move |(reg, offset)| float.at(&[reg, r(2)], offset));
     floats.chain([general.on(&[r(6), SP, r(2)])])
+}
+
+/// All of `__builtin_setjmp` or `__builtin_longjmp`, given the call that stands for it. The second goes on at the first's
+/// stores, which then change nothing.
+pub fn jump(call: &Inst, op: S) -> Vec<Inst> {
+    let (buffer, outcome) = (r(2), r(3));
+    let access = if op == S::SetJump { S::Stg } else { S::Lg };
+    let words = [FRAME, r(1), SP].into_iter().zip([0, 8, 16]).map(|(reg, offset)| access.at(&[reg, buffer], offset));
+    let first = S::Lghi.on(&[outcome]).with_imm((op == S::LongJump).into());
+    let mut insts: Vec<_> = [first].into_iter().chain(words).map(|inst| like(call, inst)).collect();
+    let mut call = *call;
+    call.also_reads = RegSet::of(&[r(1), buffer, outcome]);
+    if op == S::SetJump {
+        insts.insert(1, call);
+        insts.push(like(&call, S::Lgr.on(&[buffer, outcome])));
+    } else {
+        insts.push(call);
+    }
+    insts
 }
 
 pub fn instructions(symbol: &str) -> Option<Vec<Inst>> {

@@ -4,11 +4,12 @@
 //! nor its twin's 20 has its address built in a register: a dead one if there is one, and otherwise one that is parked
 //! in the frame's spare slot meanwhile. So no register is reserved, and nothing here changes the condition code.
 
-use spillc_codegen::lir::{Constant, Ty};
+use spillc_codegen::lir::{Callee, Constant, Ty};
 use spillc_codegen::mir::{Anchor, Code, Inst};
 use spillc_codegen::target::{Frame, PReg, RegSet, Transfer};
 use spillc_link::Origin;
 
+use crate::builtin;
 use crate::frame::{Plan, SPARE_SLOT};
 use crate::inst::{is_long, like, via};
 use crate::regs::{ADDRESSES, FRAME, SP, VOLATILE};
@@ -63,6 +64,12 @@ pub fn finish(code: &mut Code) {
             resolve(&plan, &code.frame, inst);
             any_is_far |= is_far(inst);
         }
+    }
+    if code.tables.calls.values().any(|call| matches!(call.callee, Callee::SetJump | Callee::LongJump)) {
+        code.rewrite(|_, inst, _, out| match S::of(inst) {
+            Some(op @ (S::SetJump | S::LongJump)) => out.extend(builtin::jump(inst, op)),
+            _ => out.push(*inst),
+        });
     }
     if any_is_far {
         // A register that was not saved may look dead on the way to a call that throws.

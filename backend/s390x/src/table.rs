@@ -357,6 +357,9 @@ instructions! {
     Return = row("br %r14", &RR_BRANCH, 0x07, Keep).kind(Kind::Return);
     /// As many bytes of no-ops as its immediate says, in place of a call.
     Patch = row("bcr 0,%r0", &RR, 0x07, Clobber).kind(Kind::Call);
+    /// These start and end what `__builtin_setjmp` and `__builtin_longjmp` do.
+    SetJump = row("basr %r1,%r0", &RR, 0x0d, Clobber).kind(Kind::Call);
+    LongJump = row("br %r1", &RR_BRANCH, 0x07, Clobber).kind(Kind::Call);
     Allocate = row("sgrk %r15,%r15,r", &RRE, 0xb9e9, Clobber);
     RestoreStack = row("lgr %r15,r", &RRE, 0xb904, Keep);
     /// A jump into itself, where it finds no valid opcode.

@@ -119,6 +119,26 @@ impl Routine {
     }
 }
 
+/// `__builtin_setjmp` or `__builtin_longjmp`, in line. The second goes on at the first's pop, whose stores then change
+/// nothing.
+pub fn jump(mode: Mode, op: X) -> Vec<Inst> {
+    let (mut routine, buffer) = (Routine { mode, insts: Vec::new() }, if mode.is_64() { DI } else { CX });
+    routine.set(AX, (op == X::LongJump).into());
+    if op == X::SetJump {
+        routine.add(X::CallNext, &[], Rm::None);
+        routine.add(X::Pop, &[], DX);
+    }
+    for (reg, index) in [BP, DX, SP].into_iter().zip(0..) {
+        let place = Mem::based(buffer, index * i64::from(mode.word()));
+        routine.add(if op == X::SetJump { X::Store } else { X::Mov }, &[reg], place);
+    }
+    if op == X::LongJump {
+        routine.add(X::Push, &[], DX);
+        routine.add(X::JumpAway, &[], DX);
+    }
+    routine.insts
+}
+
 pub fn instructions(mode: Mode, symbol: &str) -> Option<Vec<Inst>> {
     let mut routine = Routine { mode, insts: Vec::new() };
     match symbol {

@@ -5,11 +5,11 @@ use spillc_codegen::mir::{Anchor, Code, Inst, Kind, Unwind};
 use spillc_codegen::target::{Frame, PReg, Transfer};
 use spillc_link::Origin;
 
-use crate::X86;
 use crate::frame::Plan;
 use crate::inst::{Decode, Mem, Rm, Via};
 use crate::regs::{AX, BP, DX, SP};
 use crate::table::X;
+use crate::{X86, builtin};
 
 impl X86 {
     pub(crate) fn transfer_inst(&self, transfer: Transfer, ty: Ty) -> Inst {
@@ -106,6 +106,13 @@ impl X86 {
                 out.push(part(mode.inst(X::Pop, 4, &[], reg)));
                 out.extend(depth.map(cfa));
                 out.push(part(mode.inst(X::AddGot, 4, &[], reg)));
+            }
+            (X::SetJump | X::LongJump, _) => {
+                // The call's form stays in front, as no bytes, to say which registers are read and destroyed.
+                let mut marker = inst;
+                marker.form = mode.bare(X::Patch).form;
+                out.push(marker);
+                out.extend(builtin::jump(mode, op).into_iter().map(part));
             }
             // The immediate of a call is what its callee pops, which the frame must get back at once.
             _ if inst.form.kind == Kind::Call && op != X::Patch && inst.imm > 0 => {

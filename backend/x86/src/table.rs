@@ -370,6 +370,7 @@ instructions! {
     Jump = bare("jmp T", 0xe9).kind(Kind::Jump);
     Branch = row("j? T", 0x0f80, BARE, Read).kind(Kind::Branch);
     Dispatch = row("jmp *M", 0xff, READ, Keep).digit(4).kind(Kind::Dispatch);
+    JumpAway = row("jmp *M", 0xff, READ, Keep).digit(4).only(Register);
     Call = row("call T", 0xe8, BARE, Clobber).kind(Kind::Call);
     CallIndirect = row("call *M", 0xff, READ, Clobber).digit(2).only(Register).kind(Kind::Call);
     CallThrough = row("call *M", 0xff, READ, Clobber).digit(2).only(Based).kind(Kind::Call);
@@ -381,6 +382,9 @@ instructions! {
     ReturnPopping = bare("ret {i16}", 0xc2).kind(Kind::Return);
     /// As many bytes of no-ops as its immediate says, in place of a call.
     Patch = row("", 0, BARE, Clobber).kind(Kind::Call);
+    /// These become what `__builtin_setjmp` and `__builtin_longjmp` do.
+    SetJump = row("", 0, BARE, Clobber).kind(Kind::Call);
+    LongJump = row("", 0, BARE, Clobber).kind(Kind::Call);
     /// Pushes its own end.
     CallNext = bare("call 1f\n1:", 0xe8);
     /// Makes the address that the last instruction but one pushed into that of the GOT.

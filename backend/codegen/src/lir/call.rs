@@ -12,6 +12,11 @@ pub enum Callee {
     Indirect,
     /// No call at all, but this many bytes of no-ops for a runtime to patch. There may be none.
     Nops(u32),
+    /// `__builtin_setjmp` and `__builtin_longjmp`, which the target does in line. Only where it has [`Desc::unwinding`].
+    ///
+    /// [`Desc::unwinding`]: crate::target::Desc::unwinding
+    SetJump,
+    LongJump,
 }
 
 /// A call is one instruction. Its stack arguments have been stored or pushed by the instructions just before it.
@@ -26,7 +31,6 @@ pub struct Call {
     pub callee_pops: u32,
     /// It can be dropped if its results are unused.
     pub(crate) pure: bool,
-    pub(crate) may_unwind: bool,
     pub(crate) pad: Option<Pad>,
     pub(crate) stack_map: Option<Box<StackMap>>,
 }

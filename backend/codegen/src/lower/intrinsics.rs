@@ -5,7 +5,7 @@ use spillc_ir::{self as ir, BinaryOp, Flags, Intrinsic};
 
 use super::transfers::Region;
 use super::{Lower, Lowered};
-use crate::lir::{Access, Cond, Op, Ty, Value, Values};
+use crate::lir::{Access, Callee, Cond, Op, Ty, Value, Values};
 
 impl Lower<'_> {
     pub(super) fn intrinsic(&mut self, inst: ir::Inst, intrinsic: Intrinsic, call: ir::Call) -> Lowered<Values> {
@@ -72,6 +72,19 @@ impl Lower<'_> {
             EhTypeIdFor => {
                 let id = self.type_id(args[0])?;
                 return Ok(smallvec![self.b.bits(Ty::I32, id as u64)]);
+            }
+            EhSjljSetjmp | EhSjljLongjmp if self.cx.desc.unwinding.is_some() => {
+                let callee = if intrinsic == EhSjljSetjmp { Callee::SetJump } else { Callee::LongJump };
+                return self.builtin_jump(call, callee);
+            }
+            CttzElts => {
+                let (lanes, ty) = (self.parts(args[0])?, self.part_type(ty));
+                let mut first = self.b.bits(ty, lanes.len() as u64);
+                for (index, &lane) in lanes.iter().enumerate().rev() {
+                    let (is_set, index) = (self.b.icmp_imm(Cond::Ne, lane, 0), self.b.bits(ty, index as u64));
+                    first = self.b.select(is_set, index, first);
+                }
+                return Ok(smallvec![first]);
             }
             StackMap => self.stack_map(call)?,
             ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceSMax | ReduceSMin | ReduceUMax

@@ -16,6 +16,7 @@ mod exceptions;
 mod float;
 mod integer;
 mod intrinsics;
+mod jumps;
 mod math;
 mod memory;
 mod operands;

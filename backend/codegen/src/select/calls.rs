@@ -47,7 +47,7 @@ impl<'a> Selector<'a> {
         match call.callee {
             Callee::Direct(symbol) => emitted.address.anchor = Anchor::Symbol(symbol),
             Callee::Nops(bytes) => emitted.imm = bytes.into(),
-            Callee::Indirect => {}
+            Callee::Indirect | Callee::SetJump | Callee::LongJump => {}
         }
         emitted
     }

@@ -101,6 +101,8 @@ impl<'s, 'a> Select<'s, 'a> {
             (Callee::Indirect, false) => S::CallIndirect,
             (Callee::Indirect, true) => S::TailCallIndirect,
             (Callee::Nops(_), _) => S::Patch,
+            (Callee::SetJump, _) => S::SetJump,
+            (Callee::LongJump, _) => S::LongJump,
         };
         let pointer: SmallVec<[VReg; 1]> = pointer.iter().map(|&pointer| self.reg(pointer)).collect();
         let emitted = self.cx.call(op.form(), inst, &pointer);

@@ -29,6 +29,8 @@ impl Select<'_, '_> {
             (_, Some(entry)) => (X::CallThrough, entry.into()),
             (Callee::Direct(_), _) => (X::Call, Rm::None),
             (Callee::Nops(_), _) => (X::Patch, Rm::None),
+            (Callee::SetJump, _) => (X::SetJump, Rm::None),
+            (Callee::LongJump, _) => (X::LongJump, Rm::None),
             (Callee::Indirect, _) => (X::CallIndirect, self.reg(pointer[0]).into()),
         };
         let emitted = self.emit_call(op, inst, &[], rm);
