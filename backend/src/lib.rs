@@ -3,7 +3,7 @@
 //! This crate is the driver: it reads [`Options`], picks the [`Cpu`], calls the code generator, and links with the
 //! [`Runtime`].
 //!
-//! ```no_run
+//! ```
 //! let options = spillc::Options::parse(["-O2", "-mtriple=avr", "-mcpu=attiny85"])?;
 //! let module = spillc::read("answer.ll", b"define i16 @main() { ret i16 42 }")?;
 //! let compiled = spillc::compile(&module, &options).map_err(|error| error.in_file("answer.ll"))?;
@@ -20,6 +20,7 @@ mod error;
 mod options;
 mod runtime;
 
+pub use spillc_codegen::Fault;
 pub use compile::{Compiled, compile};
 pub use cpu::Cpu;
 pub use error::Error;

@@ -4,7 +4,7 @@
 declare void @inspect(ptr)
 
 define i32 @around_64(i32 %seed) {
-  %buffer = alloca [300 x i8], align 8
+  %buffer = alloca [300 x i8], align 1
   %at0 = getelementptr i8, ptr %buffer, i32 0
   %value0 = add i32 %seed, 0
   store volatile i32 %value0, ptr %at0, align 1
@@ -74,7 +74,7 @@ define i32 @around_64(i32 %seed) {
 }
 
 define i32 @straddling_64(i32 %seed) {
-  %buffer = alloca [80 x i8], align 8
+  %buffer = alloca [80 x i8], align 1
   %at0 = getelementptr i8, ptr %buffer, i32 1
   %value0 = add i32 %seed, 0
   store volatile i32 %value0, ptr %at0, align 1

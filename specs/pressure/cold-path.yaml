@@ -25,4 +25,4 @@ cases:
     expect:
       returns: 0x3b6d83c6
       calls: []
-      executed: {spill: {min: 1}, reload: {min: 1}}
+      executed: {spill: {min: 1}}

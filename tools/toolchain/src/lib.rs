@@ -132,6 +132,9 @@ impl Toolchain {
         let mut emulator = Command::new(self.emulator());
         if self.arch != Arch::Avr {
             make_executable(executable)?;
+            // A cross toolchain's loader and shared libraries are under this folder.
+            let root = format!("/usr/{}-linux-gnu", self.name());
+            emulator.args(["-L", &root, "-E", &format!("LD_LIBRARY_PATH={root}/lib")]);
             // A crash may leave a core file in the current folder.
             return run(emulator.arg(executable).current_dir(executable.with_file_name("")), limit);
         }

@@ -147,7 +147,7 @@ const fn avr_rules(flash_is_mapped: bool) -> [Rule; 25] {
         rule(Code, ".text", &[".progmem*"]).bounds(&[], &["_etext"]),
         mapped,
         rule(Data, ".data", &[".data*"]).orphans(&[Kind::Data, Kind::ThreadData]).bounds(&["__data_start"], &[]),
-        copied.bounds(&[], &["__data_end", "_edata"]),
+        copied.bounds(&["__rodata_start"], &["__rodata_end", "__data_end", "_edata"]),
         rule(Zeroed, ".bss", &[".bss*"]).orphans(&[Kind::Zeros, Kind::ThreadZeros]).bounds(&["__bss_start"], &[]),
         rule(Zeroed, ".bss", &[COMMON]).bounds(&[], &["__bss_end"]),
         rule(Zeroed, ".noinit", &[".noinit*"]).bounds(&["__noinit_start"], &["__noinit_end", "_end", "__heap_start"]),

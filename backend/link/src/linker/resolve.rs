@@ -72,6 +72,11 @@ impl<'a> Linker<'_, 'a> {
                 },
             }
         }
+        if self.device.is_some() {
+            // Nothing else in the file tells a simulator which part of `.data` is constant.
+            self.global("__rodata_start");
+            self.global("__rodata_end");
+        }
         for global in 0..self.globals.len() {
             self.provide(global);
         }
