@@ -1,8 +1,8 @@
 //! The choices that steer one compilation.
 
-use std::str::FromStr;
-
 use spillc_ir::Module;
+
+use crate::Fault;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {
@@ -52,39 +52,9 @@ pub struct Config<'a> {
 }
 
 impl Config<'_> {
-    /// Whether to commit `fault`. Never in a release build, from which the faults are therefore absent.
+    /// The fault to commit, which in a release build is none.
     #[inline(always)]
-    pub fn plants(&self, fault: Fault) -> bool {
-        cfg!(debug_assertions) && self.fault == Some(fault)
-    }
-}
-
-macro_rules! faults {
-    ($($variant:ident = $name:literal,)*) => {
-        /// A bug that a debug build commits on request, to show that the specs and the fuzzer would catch it.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Fault { $($variant,)* }
-
-        impl Fault {
-            pub const ALL: &[Fault] = &[$(Fault::$variant,)*];
-
-            pub const fn name(self) -> &'static str {
-                match self { $(Fault::$variant => $name,)* }
-            }
-        }
-    };
-}
-
-faults! {
-    LostSpill = "lost-spill",
-}
-
-impl FromStr for Fault {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let names = || Self::ALL.iter().map(|fault| fault.name()).collect::<Vec<_>>().join(", ");
-        let found = Self::ALL.iter().copied().find(|fault| fault.name() == name);
-        found.ok_or_else(|| format!("unknown fault `{name}`; the faults are {}", names()))
+    pub fn planted(&self) -> Option<Fault> {
+        self.fault.filter(|_| cfg!(debug_assertions))
     }
 }

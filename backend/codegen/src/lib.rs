@@ -7,6 +7,7 @@
 mod config;
 mod context;
 pub mod emit;
+mod faults;
 mod frame;
 mod layout;
 mod legalize;
@@ -21,5 +22,6 @@ pub mod select;
 pub mod target;
 mod unit;
 
-pub use config::{Config, Fault, FramePointer, Level, Runtime, Stress};
+pub use config::{Config, FramePointer, Level, Runtime, Stress};
+pub use faults::Fault;
 pub use unit::{Unit, compile};

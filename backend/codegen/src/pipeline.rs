@@ -35,9 +35,12 @@ pub(crate) fn compile(
     let mut cfg = opt::split_critical_edges(&mut legal, cfg);
     cfg.estimate(&legal);
     dump("legal", &legal);
+    let fault = cx.config.planted();
+    fault.inspect(|fault| fault.in_legal(&mut legal));
 
-    let selected = select::select(&legal, &cfg, target, optimise);
+    let mut selected = select::select(&legal, &cfg, target, optimise);
     drop(legal);
+    fault.inspect(|fault| fault.in_selected(&mut selected, target));
     let at = |site: Site| {
         if site == Site::NONE { cx.module[global].position } else { body.positions[ir::Inst::from_u32(site.0)] }
     };
@@ -58,11 +61,13 @@ pub(crate) fn compile(
     }
 
     code.optimise = optimise;
+    fault.inspect(|fault| fault.in_frame(&mut code, target));
     frame::enclose(&mut code, target);
     target.finish(&mut code);
     layout::lay_out(&mut code, target);
     if optimise {
         target.polish(&mut code);
     }
+    fault.inspect(|fault| fault.in_code(&mut code, target));
     Ok(code)
 }

@@ -20,7 +20,6 @@ pub(super) struct Request<'c> {
     /// For an indirect call.
     pub pointer: Option<Value>,
     pub pure: bool,
-    pub may_unwind: bool,
     pub returns_twice: bool,
     /// The block with its landing pad.
     pub unwind: Option<ir::Block>,
@@ -30,16 +29,7 @@ pub(super) struct Request<'c> {
 
 impl<'c> Request<'c> {
     pub fn new(convention: &'c Convention, (callee, pointer): (Callee, Option<Value>)) -> Self {
-        Self {
-            convention,
-            callee,
-            pointer,
-            pure: false,
-            may_unwind: false,
-            returns_twice: false,
-            unwind: None,
-            stack_map: None,
-        }
+        Self { convention, callee, pointer, pure: false, returns_twice: false, unwind: None, stack_map: None }
     }
 }
 
@@ -84,7 +74,7 @@ impl Lower<'_> {
     fn function_call(&mut self, inst: ir::Inst, call: ir::Call, unwind: Option<ir::Block>) -> Lowered<Option<Values>> {
         let attrs = &self.module[call.signature].attrs;
         let mut request = Request::new(self.cx.convention(call.signature)?, self.callee(call.callee)?);
-        (request.may_unwind, request.unwind) = (!attrs.has(FnFlags::NOUNWIND), unwind);
+        request.unwind = unwind;
         request.returns_twice = attrs.has(FnFlags::RETURNS_TWICE);
         let block = self.b.block();
         self.b.func.blocks[block].cold |= attrs.has(FnFlags::COLD);
@@ -137,7 +127,9 @@ impl Lower<'_> {
         if tail == Tail::NoTail || tail != Tail::MustTail && !self.is_in_tail_position(inst) || request.returns_twice {
             return Some("it is not in tail position");
         }
-        if !guaranteed && (self.level == Level::None || disabled() || self.own.result_pointer.is_some()) {
+        if !guaranteed
+            && (self.level == Level::None || disabled() || self.own.result_pointer.is_some() || self.own.shows_frame)
+        {
             return Some("it is not called for");
         }
         let same_results = own.signature.result.leaves.is_empty() && other.layout.hidden_result.is_none()
@@ -283,7 +275,7 @@ impl Lower<'_> {
             _ if request.returns_twice => Some(
                 self.cx.desc.banks.iter().flat_map(|bank| bank.order.clone()).collect::<RegSet>() | layout.clobbers,
             ),
-            Callee::Direct(symbol) if stack_map.is_none() && !request.may_unwind | request.unwind.is_none() => {
+            Callee::Direct(symbol) if stack_map.is_none() && request.unwind.is_none() => {
                 symbol.as_global().and_then(|global| self.cx.clobbers[global])
             }
             _ => None,
@@ -295,7 +287,6 @@ impl Lower<'_> {
             clobbers: known.unwrap_or(layout.clobbers),
             callee_pops: layout.callee_pops,
             pure: request.pure && layout.stack_bytes == 0 && layout.hidden_result.is_none(),
-            may_unwind: request.may_unwind,
             pad: None,
             stack_map: stack_map.map(Box::new),
         };
@@ -398,7 +389,7 @@ impl Lower<'_> {
                 result_size: (size.into(), self.cx.desc.stack_align),
             };
             let request = Request::new(&convention, (Callee::Direct(Symbol::named(name)), None));
-            self.call(Request { pure, may_unwind: name == "_Unwind_Resume", ..request }, &values)
+            self.call(Request { pure, ..request }, &values)
         });
         parts.unwrap_or_else(|reason| {
             smallvec![self.fail(reason, result.map_or(Ty::I8, |scalar| self.scalar_type(scalar)))]

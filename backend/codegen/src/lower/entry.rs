@@ -19,11 +19,20 @@ pub(super) struct Own<'a> {
     pub spare: Vec<(Value, Place)>,
     /// Its tail calls may store into its own stack arguments.
     pub reuses_incoming: bool,
+    /// The address of its frame has been taken, so the frame must outlast its calls.
+    pub shows_frame: bool,
 }
 
 impl<'a> Own<'a> {
     pub fn new(convention: &'a Convention) -> Self {
-        Self { convention, result_pointer: None, saved_varargs: None, spare: Vec::new(), reuses_incoming: false }
+        Self {
+            convention,
+            result_pointer: None,
+            saved_varargs: None,
+            spare: Vec::new(),
+            reuses_incoming: false,
+            shows_frame: false,
+        }
     }
 }
 

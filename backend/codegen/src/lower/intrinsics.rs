@@ -53,6 +53,7 @@ impl Lower<'_> {
                 return Ok(smallvec![self.b.push_one(Op::ReturnAddress, &[], pointer)]);
             }
             FrameAddress => {
+                self.own.shows_frame = true;
                 self.b.func.tables.needs.frame_pointer = true;
                 return Ok(smallvec![self.b.push_one(Op::FrameAddress, &[], pointer)]);
             }

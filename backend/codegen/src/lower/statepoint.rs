@@ -136,12 +136,8 @@ impl Lower<'_> {
             0 => self.callee(operands[2])?,
             bytes => (Callee::Nops(nop_bytes(bytes)?), None),
         };
-        let request = Request {
-            may_unwind: true,
-            unwind,
-            stack_map: Some(record.finish(id?, false)?),
-            ..Request::new(&convention, callee)
-        };
+        let request =
+            Request { unwind, stack_map: Some(record.finish(id?, false)?), ..Request::new(&convention, callee) };
         let args = self.all_parts(args)?;
         let result = self.call(request, &args)?;
         self.project(inst, &result)

@@ -50,13 +50,15 @@ struct Problem<'a> {
 
 /// One step of an allocated block.
 #[derive(Clone, Copy, Debug)]
-enum Event {
+pub(crate) enum Event {
     /// An index into [`Function::insts`].
     Inst(u32),
     Transfer {
         transfer: Transfer,
         ty: Ty,
-        value: Option<VReg>,
+
+        /// It saves or restores a register that is borrowed for a moment.
+        borrows: bool,
         site: Site,
     },
 }

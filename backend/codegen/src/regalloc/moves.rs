@@ -180,7 +180,7 @@ impl<'a> Sequencer<'a> {
             }
             _ => return self.emit_indirectly(mv, out),
         };
-        out.push(Event::Transfer { transfer, ty, value: Some(mv.value), site: self.site });
+        out.push(Event::Transfer { transfer, ty, borrows: false, site: self.site });
         self.in_use |= regs(mv.to);
     }
 
@@ -215,7 +215,7 @@ impl<'a> Sequencer<'a> {
             }
         });
         let (site, in_use) = (self.site, self.in_use);
-        let event = |transfer| Event::Transfer { transfer, ty: whole, value: None, site };
+        let event = |transfer| Event::Transfer { transfer, ty: whole, borrows: true, site };
         out.extend(saved.map(|(save, _)| event(save)));
         self.emit(Pending { to: Location::Reg(reg), ..mv }, out);
         self.emit(Pending { from: Location::Reg(reg), ..mv }, out);

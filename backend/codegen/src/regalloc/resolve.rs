@@ -10,7 +10,6 @@ use super::moves::Sequencer;
 use super::plan::Plan;
 use super::walk::Walked;
 use super::{Allocation, Event, Problem};
-use crate::Fault;
 use crate::lir::{Block, Site, Slot, SlotData, SlotKind, Tables, Ty};
 use crate::mir::{LAZY, VReg};
 use crate::target::{Desc, Transfer};
@@ -90,16 +89,13 @@ pub(super) fn resolve(problem: &Problem, live: &Liveness, plan: &Plan, walked: W
     let (func, mut tables) = (problem.func, problem.func.tables.clone());
     let slots = assign_slots(problem, plan, &walked, &mut tables);
     let mut stores = place_stores(problem, live, &walked);
-    if problem.config.plants(Fault::LostSpill) {
-        stores.iter_mut().rfind(|store| store.is_some()).map(Option::take);
-    }
     let mut sequencer = Sequencer::new(problem, &walked, &slots, tables);
     let mut events = SecondaryMap::<Block, Vec<Event>>::with_capacity(problem.cfg.order.len());
     for &block in &problem.cfg.order {
         let mut out = Vec::with_capacity(func.blocks[block].insts.len() * 3 / 2);
         let store = |value: VReg, from, site| {
             let transfer = Transfer::Store { to: slots[value].expect("a value that is stored has a slot"), from };
-            Event::Transfer { transfer, ty: func.vregs[value].ty, value: Some(value), site }
+            Event::Transfer { transfer, ty: func.vregs[value].ty, borrows: false, site }
         };
         let mut site =
             func.insts_of(block).map(|vinst| vinst.inst.site).find(|&site| site != Site::NONE).unwrap_or(Site::NONE);
@@ -127,6 +123,7 @@ pub(super) fn resolve(problem: &Problem, live: &Liveness, plan: &Plan, walked: W
         sequencer.sequence(&walked.blocks[block].leaving, site, &mut out);
         events[block] = out;
     }
+    problem.config.planted().inspect(|fault| fault.in_allocation(&mut events));
     let tables = sequencer.tables;
     Allocation { events, places: walked.places, slots, tables }
 }
