@@ -194,6 +194,18 @@ impl<'a> Builder<'a> {
         self.op(Op::CondBr { condition, if_true, if_false }, Type::VOID);
     }
 
+    /// Gives the terminator just made a weight for each successor.
+    pub fn weigh(&mut self, weights: &[u32]) {
+        let entry = (self.body.insts.keys().next_back().expect("a terminator was made"), self.list(weights));
+        self.body.weights.push(entry);
+    }
+
+    /// Marks `value` as a tail call if it is a call that ends the current block so far, and says whether it is.
+    pub fn mark_tail(&mut self, value: Value) -> bool {
+        let last = self.contents[self.current].last().filter(|&&last| value == last.into());
+        last.and_then(|&last| self.body[last].op.as_call_mut()).map(|call| call.tail = Some(Tail::Tail)).is_some()
+    }
+
     pub fn ret(&mut self, value: Option<Value>) {
         self.op(Op::Ret(value), Type::VOID);
     }
@@ -217,6 +229,8 @@ impl<'a> Builder<'a> {
             let value = self.resolve(value);
             value.as_inst().and_then(|inst| new_insts[inst]).map_or(value, Value::from)
         });
+        body.weights.iter_mut().for_each(|(inst, _)| *inst = new_insts[*inst].expect("terminators are not replaced"));
+        body.weights.sort_by_key(|entry| entry.0);
         body.map_blocks(|block| new_blocks[block].expect("a block that is branched to has instructions"));
         self.module[self.function].as_function_mut().expect("a function is being built").body = Some(Box::new(body));
     }

@@ -5,7 +5,7 @@
 
 mod value;
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 
 use spillc_ir::{
     Align, Arch, Block, Builder, ConstKind, Global, GlobalKind, Incoming, InlineAsm, Linkage, Module, Op,
@@ -33,6 +33,10 @@ pub struct Code<'a> {
     builder: RefCell<Option<Builder<'a>>>,
     /// The current value of each variable in scope, or `None` after a jump or a return.
     variables: RefCell<Option<Vec<Value>>>,
+    /// Returns meet in one block, so that there is one epilogue. Its only variable is the result.
+    returns: Join,
+    /// No tail call may be made once something lives in the frame.
+    has_frame: Cell<bool>,
 }
 
 /// A place that paths lead to, with the variables that are in scope there.
@@ -64,13 +68,19 @@ impl<'a> Exit<'a> {
 
 impl<'a> Code<'a> {
     pub fn new(catalog: &'a Catalog, module: &'a mut Module, function: Global) -> Self {
-        let builder = Some(Builder::new(module, function)).into();
-        Self { arch: catalog.arch, catalog, function, builder, variables: Some(Vec::new()).into() }
+        let mut builder = Builder::new(module, function);
+        let returns = Join { block: builder.new_block(), scope: 1, edges: RefCell::default() };
+        let (builder, variables) = (Some(builder).into(), Some(Vec::new()).into());
+        Self { arch: catalog.arch, catalog, function, builder, variables, returns, has_frame: false.into() }
     }
 
     pub fn finish(&self) {
         if self.variables.take().is_some() {
             self.builder().ret(None);
+        }
+        self.enter(&self.returns);
+        if let Some(result) = self.variables.take() {
+            self.builder().ret(Some(result[0]));
         }
         self.builder.take().expect("a function is finished once").finish();
     }
@@ -175,6 +185,15 @@ impl<'a> Code<'a> {
         });
     }
 
+    /// Like [`Code::when`], for a case that should not slow the usual one.
+    pub fn rarely(&'a self, condition: V<'a>, then: impl FnOnce()) {
+        self.block(|exit| {
+            exit.leave_unless(condition);
+            self.builder().weigh(&[1, 1000]);
+            then();
+        });
+    }
+
     pub fn either(&'a self, condition: V<'a>, then: impl FnOnce(), otherwise: impl FnOnce()) {
         self.block(|exit| {
             self.when(condition, || {
@@ -232,8 +251,13 @@ impl<'a> Code<'a> {
 
     pub fn ret(&'a self, value: impl Operand<'a>) {
         let value = value.with_type(self, self.signature_of(self.function).ret.ty);
-        self.builder().ret(Some(value));
-        self.variables.take();
+        if !self.has_frame.get() && self.builder().mark_tail(value) {
+            self.builder().ret(Some(value));
+            self.variables.take();
+        } else {
+            self.variables.replace(Some(vec![value]));
+            self.jump(&self.returns);
+        }
     }
 
     pub fn ret_if(&'a self, condition: V<'a>, value: impl Operand<'a>) {
@@ -279,6 +303,7 @@ impl<'a> Code<'a> {
 
     /// Space in the frame, aligned like a pointer.
     pub fn buffer(&'a self, bytes: u32) -> V<'a> {
+        self.has_frame.set(true);
         let mut builder = self.builder();
         let ty = builder.module.types.array(Type::I8, bytes.into());
         V::new(self, builder.alloca(ty, Align::new(if self.is_avr() { 1 } else { self.word().into() })))

@@ -38,7 +38,7 @@ pub fn when_special<'a>(format: Format, operands: &[V<'a>], then: impl FnOnce())
     let f = operands[0].f;
     f.block(|finite| {
         f.block(|special| {
-            operands.iter().for_each(|&bits| special.leave_if(format.is_special(bits)));
+            operands.iter().for_each(|&bits| f.rarely(format.is_special(bits), || special.leave()));
             finite.leave();
         });
         then();
@@ -52,7 +52,7 @@ fn sum<'a>(format: Format, f: F<'a>, a: V<'a>, b: V<'a>) {
         small.set(a);
     });
     let (large, small) = (large.get(), small.get());
-    f.when(format.is_special(large), || {
+    f.rarely(format.is_special(large), || {
         let invalid = format.is_nan(large) | (large ^ small).eq(format.sign);
         format.ret(f, invalid.select(large | format.quiet, large));
     });
@@ -156,20 +156,22 @@ fn quotient<'a>(format: Format, f: F<'a>, a: V<'a>, b: V<'a>) {
 
 /// Finds one bit of the root at a time, keeping twice the root so far and the remainder.
 fn square_root<'a>(format: Format, f: F<'a>, bits: V<'a>) {
-    pass_nans(format, &[bits]);
-    format.ret_if(bits.gt(format.sign), format.nan());
-    format.ret_if(format.is_special(bits), bits);
+    f.rarely(bits.ge(format.infinity), || {
+        pass_nans(format, &[bits]);
+        format.ret(f, bits.gt(format.sign).select(bits.like(format.nan()), bits));
+    });
     let parts = format.unpack(bits, || format.ret(f, bits));
     let power = parts.exponent - format.bias;
     let rest = f.var(parts.significand >> (format.guard_bits() - 1));
     f.when(power.has(1), || rest.set(rest << 1));
     let (doubled, place) = (f.var(bits.like(0)), f.var(bits.like(1u128 << format.precision)));
     f.repeat(|done| {
-        let trial = doubled | place;
-        f.when(rest.ge(trial), || {
-            rest.set(rest - trial);
-            doubled.set(trial + place);
-        });
+        doubled.set(doubled | place);
+        let keep = || {
+            rest.set(rest - doubled);
+            doubled.set(doubled + place);
+        };
+        f.either(rest.ge(doubled), keep, || doubled.set(doubled ^ place));
         rest.set(rest << 1);
         place.set(place >> 1);
         done.leave_if(place.eq(0));

@@ -38,7 +38,7 @@ pub fn conversions(format: Format, catalog: &mut Catalog, bits: u32) {
 
 fn reformat<'a>(from: Format, to: Format, f: F<'a>, bits: V<'a>) {
     let sign = sign_of(bits).top(to.width);
-    f.when(from.is_special(bits), || {
+    f.rarely(from.is_special(bits), || {
         to.ret_if(from.is_infinite(bits), sign | to.infinity);
         let payload = (bits << from.exponent_bits).top(to.width) >> to.exponent_bits;
         to.ret(f, sign | to.nan() | payload & to.unit().wrapping_neg());
@@ -56,7 +56,7 @@ fn to_integer<'a>(format: Format, f: F<'a>, bits: V<'a>, width: u32, signed: boo
     }
     let power = stored - format.bias;
     let limit = (width - u32::from(signed)).min(format.bias as u32 + 1);
-    f.when(power.ge(limit), || {
+    f.rarely(power.ge(limit), || {
         let highest = f.int(Ty::Bits(width), -1) >> u32::from(signed);
         f.ret(bits.is_negative().select(!highest, highest));
     });

@@ -107,8 +107,9 @@ impl Format {
         f.ret(self.encode(f.int(Ty::Bits(self.width), bits)));
     }
 
+    /// For the special cases, which are taken to be rare.
     pub fn ret_if<'a>(self, condition: V<'a>, bits: impl crate::code::Operand<'a>) {
-        condition.f.when(condition, || self.ret(condition.f, bits));
+        condition.f.rarely(condition, || self.ret(condition.f, bits));
     }
 
     pub fn magnitude(self, bits: V<'_>) -> V<'_> {
@@ -146,10 +147,19 @@ impl Format {
         let f = bits.f;
         let stored = self.stored_exponent(bits);
         let (exponent, significand) = (f.var(stored.to(self.exponent_type(f.arch))), f.var(bits << self.exponent_bits));
-        f.when(stored.eq(0), || {
+        f.rarely(stored.eq(0), || {
             f.when(significand.eq(0), if_zero);
             exponent.set(1);
-            normalize(significand, exponent, false);
+            if f.is_avr() {
+                // The smallest loop. The top bit, which is the exponent's lowest, is clear.
+                f.repeat(|done| {
+                    significand.set(significand << 1 & u128::MAX << self.guard_bits());
+                    exponent.set(exponent - 1);
+                    done.leave_if(significand.is_negative());
+                });
+            } else {
+                normalize(significand, exponent, false);
+            }
         });
         // The mask changes nothing, but lets the backend drop the bytes that are zero.
         let significand = (significand | self.sign) & u128::MAX << self.guard_bits();
@@ -171,7 +181,7 @@ impl Format {
         let params = [Ty::Bits(self.width), self.exponent_type(catalog.arch), BYTE];
         catalog.function(self.pack_name(), self.ty(), params, move |f, [significand, exponent, sign]| {
             let (significand, exponent, sign) = (f.var(significand), f.var(exponent), sign.top(self.width));
-            f.when((exponent - 1).ge(self.special() - 1), || {
+            f.rarely((exponent - 1).ge(self.special() - 1), || {
                 self.ret_if(exponent.signed_gt(0), sign | self.infinity);
                 self.ret_if(exponent.signed_lt(-(self.precision as i32)), sign);
                 significand.set(shift_right(significand.get(), (exponent.like(1) - exponent).to(BYTE), true));

@@ -82,7 +82,8 @@ fn run(function: V<'_>) {
 fn run_flash_table(f: F<'_>, table: &str, backwards: bool) {
     let [start, end] = ["start", "end"].map(|bound| f.address(&format!("{table}_{bound}")));
     let entry = f.var(if backwards { end } else { start });
-    f.times(end.since(start) >> 1, || {
+    f.repeat(|done| {
+        done.leave_unless(if backwards { entry.gt(start) } else { entry.lt(end) });
         let here = entry.step(if backwards { -2 } else { 2 });
         run(if backwards { entry.get() } else { here }.load_from_flash(Ptr));
     });

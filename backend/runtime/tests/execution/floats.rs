@@ -229,7 +229,7 @@ fn conversion<T: FloatConvert<U>, U: Float + 'static>(from: FloatKind, to: Float
 }
 
 pub fn routines(kind: FloatKind, arch: Arch) -> Vec<Routine> {
-    let mut all = crate::elementary::routines(kind, arch);
+    let mut all = Vec::new();
     macro_rules! formats {
         ($($kind:ident: $ty:ty),*) => { formats!([$($kind: $ty),*] $($kind: $ty),*) };
         ($targets:tt $($kind:ident: $ty:ty),*) => {

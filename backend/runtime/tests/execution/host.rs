@@ -89,6 +89,5 @@ pub fn library_agrees_with_glibc() {
         String::from_utf8(output(&mut Command::new(program))).unwrap()
     };
     let (theirs, ours) = (run(&[]), run(&["-nostdlib".as_ref(), source("start.s").as_ref(), object.as_ref()]));
-    theirs.lines().zip(ours.lines()).for_each(|(theirs, ours)| assert_eq!(ours, theirs));
-    assert_eq!(ours.len(), theirs.len());
+    crate::assert_same_lines(&ours, &theirs);
 }

@@ -62,8 +62,8 @@ static void strings(void) {
   unsigned char bytes[200];
   for (int round = 0; round < 500; round++) {
     EACH(i, bytes) bytes[i] = i;
-    int from = next() % 100, to = next() % 100, size = next() % 100;
-    memmove(bytes + to, bytes + from, size), memset(bytes + next() % 150, round, next() % 50);
+    int from = next() % 100, to = next() % 100, size = next() % 100, run = next() % 50;
+    memmove(bytes + to, bytes + from, size), memset(bytes + next() % 150, round, run);
     unsigned hash = 0;
     EACH(i, bytes) hash = hash * 31 + bytes[i];
     printf("%x %d\n", hash, sign(memcmp(bytes + to, bytes + from, size)));
@@ -93,7 +93,7 @@ static void numbers(void) {
   }
   static volatile double parts[] = {0, 2, -4, 1 / 0., __builtin_nan("")};
   EACH(a, parts) EACH(b, parts) EACH(c, parts) EACH(d, parts) {
-    double complex x = CMPLX(parts[a], parts[b]), y = CMPLX(parts[c], parts[d]);
+    double complex x = __builtin_complex(parts[a], parts[b]), y = __builtin_complex(parts[c], parts[d]);
     float complex narrow = (float complex)x * (float complex)y;
     double results[] = {__real__(x * y), __imag__(x * y), __real__(x / y), __imag__(x / y), __real__ narrow, __imag__ narrow};
     EACH(i, results) printf(results[i] == results[i] ? "%g " : "nan ", results[i]);

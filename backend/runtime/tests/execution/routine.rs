@@ -40,6 +40,11 @@ fn size(module: &Module, ty: Type) -> usize {
 }
 
 impl Routine {
+    pub fn declaration(&self, module: &Module) -> String {
+        let mut types: Vec<_> = types(module, &self.symbol).into_iter().map(|ty| module.show(ty).to_string()).collect();
+        format!("declare {} @{}({})\n", types.pop().unwrap(), self.symbol, types.join(", "))
+    }
+
     /// `void run.SYMBOL(ptr records, ptr end)`. A pointer parameter gets the address of the second half of the result.
     pub fn driver(&self, module: &Module) -> String {
         let (symbol, mut types) = (&self.symbol, types(module, &self.symbol));
