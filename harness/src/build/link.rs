@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::sync::{Arc, PoisonError};
 
 use spillc::{Cpu, Runtime};
+use spillc_ir::Arch;
 use spillc_link::{Binding, Link, Object, Place, Section, Supplied, Symbol, SymbolKind, elf};
 use spillcheck_machine::Image;
 
@@ -16,6 +17,11 @@ use crate::spec::Phase;
 const AVR_START_UP: [&str; 4] = ["__do_copy_data", "__do_clear_bss", "__do_global_ctors", "__do_global_dtors"];
 /// avr-libc's versions of these print nothing until the program sets up a stream.
 const CONSOLE: [&str; 4] = ["printf", "vprintf", "puts", "putchar"];
+const STREAM_USERS: [&str; 6] = ["fprintf", "vfprintf", "fputs", "fputc", "putc", "fwrite"];
+/// avr-libc's `stdin`, `stdout` and `stderr`.
+const STREAMS: &str = "__iob";
+/// These go with our start-up code.
+const ENDINGS: [&str; 3] = ["exit", "_exit", "atexit"];
 
 /// What a case needs of the link.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -74,18 +80,19 @@ impl Built {
             .inputs
             .iter()
             .any(|input| matches!(input.language, Language::C | Language::Assembly | Language::Binary));
-        let has_streams = self.imports("fdevopen") || self.imports("__iob");
+        // The two libraries' streams differ, so one of them supplies the whole of the C library that it can.
+        let their_libc = arch == Arch::Avr && knows_libc && self.sets_up_a_stream().unwrap_or(is_foreign);
         let mut supplier = |symbol: &str| {
             if !linkage.whole && AVR_START_UP.contains(&symbol) {
                 return Ok(Supplied::Address(0));
             }
             let ours = || runtime.object(symbol).map_err(|error| spillc_link::Error::new(error.to_string()));
             let theirs = || libraries.iter().find_map(|archive| archive.defining(symbol).transpose()).transpose();
-            // Another compiler's costs should be those of its own helpers.
-            let theirs_first = match symbol.starts_with("__") {
-                _ if symbol == spillc::ENTRY || AVR_START_UP.contains(&symbol) => false,
-                true => is_foreign || symbol == "__iob",
-                false => has_streams || is_foreign && knows_libc && !CONSOLE.contains(&symbol),
+            let theirs_first = match symbol {
+                _ if symbol == spillc::ENTRY || AVR_START_UP.contains(&symbol) || ENDINGS.contains(&symbol) => false,
+                // Another compiler's costs should be those of its own helpers.
+                _ if symbol.starts_with("__") && symbol != STREAMS => is_foreign,
+                _ => their_libc,
             };
             let found = match if theirs_first { theirs()? } else { ours()? } {
                 None if theirs_first => ours()?,
@@ -111,6 +118,20 @@ impl Built {
         let linked = link.run(&mut supplier).map_err(|error| failed(error.to_string()))?;
         let image = Image::load(linked.elf, Some(cpu), linked.slots).map_err(failed)?;
         Ok(Linked { image: Arc::new(image), flash: linked.flash, ram: linked.ram, starts_itself: linkage.whole })
+    }
+
+    /// Whether an AVR program prints through a stream of its own, which needs avr-libc. `None` if it does not print.
+    fn sets_up_a_stream(&self) -> Option<bool> {
+        let uses = |names: &[&str]| names.iter().any(|name| self.imports(name));
+        if uses(&["fdevopen"]) || !uses(&[STREAMS]) && uses(&STREAM_USERS) {
+            return Some(true);
+        }
+        if !uses(&[STREAMS]) {
+            return uses(&CONSOLE).then_some(false);
+        }
+        let assigns = |line: &str| line.trim_start().starts_with("store ") && line.contains(STREAMS);
+        let mut modules = self.ir.iter().chain(self.ir_of_c()).peekable();
+        Some(modules.peek().is_none() || modules.any(|ir| String::from_utf8_lossy(&ir.text).lines().any(assigns)))
     }
 
     /// An object that defines the declared variables that have no fixed place.

@@ -81,7 +81,8 @@ pub(super) fn compile(built: &Built, input: &Input, log: &mut Log) -> Result<(Ve
         let mut command =
             toolchain.rustc(if built.compiler.level == Level::O0 { Level::O1 } else { built.compiler.level });
         command.args(["--edition=2021", "--crate-type=staticlib", "-Clto=fat", "-Ccodegen-units=1"]).args(handler);
-        command.arg(if is_tested { "--emit=llvm-ir,obj" } else { "--emit=llvm-ir" });
+        // Unless it is asked to link, rustc takes no function to be exported.
+        command.args(if is_tested { &["--emit=link,llvm-ir,obj"][..] } else { &["--emit=link,llvm-ir", BITCODE_ONLY] });
         command.args(toolchain.user_flags().filter(|flag| flag.starts_with("-C") && !flag.contains("opt-level")));
         command.arg(format!("--extern=program={}", library.display()));
         for folder in
@@ -210,6 +211,8 @@ impl<'a> Toolchain<'a> {
         let messages =
             log.run_within(command.current_dir(manifest.parent().unwrap_or(&manifest)), long_timeout())?.stdout;
         let artifacts = messages.lines().rev().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+        let artifacts =
+            artifacts.filter(|artifact| artifact["manifest_path"].as_str().map(Path::new) == Some(&manifest));
         let files = artifacts.flat_map(|artifact| artifact["filenames"].as_array().cloned().unwrap_or_default());
         let library = files
             .filter_map(|file| file.as_str().map(PathBuf::from))

@@ -31,7 +31,7 @@ impl Built {
         Ok(in_modules(self.ir_of_c(), arch, name)?.or(in_ir?).map(|found| found.0))
     }
 
-    fn ir_of_c(&self) -> &[Ir] {
+    pub(super) fn ir_of_c(&self) -> &[Ir] {
         self.ir_of_c.get_or_init(|| {
             let is_clang = self.compiler.family == Family::Clang;
             let inputs = self

@@ -10,7 +10,7 @@ use crate::judge::Detail;
 use crate::outcome::{Outcome, Setback, Status};
 use crate::problem::{Source, Span};
 use crate::process;
-use crate::spec::{Check, Count, Measure, Spec};
+use crate::spec::{Check, Count, Measure, Spec, number};
 use crate::suite::{Suite, Test};
 
 #[derive(clap::Args)]
@@ -119,11 +119,10 @@ impl Update {
             };
             for (bound, value) in wanted.into_iter().filter(|(bound, value)| bound.value != *value) {
                 // A number with an anchor may stand for an expected result elsewhere.
-                match source.text[..source.range(bound.span).start].split_whitespace().next_back() {
-                    Some(word) if word.contains('&') => {
-                        refuse(format!("this number has an anchor; change it to {value} by hand"))
-                    }
-                    _ => _ = edits.insert(bound.span, value),
+                if number::count(source.text[source.range(bound.span)].trim_matches(['\'', '"'])) == Ok(bound.value) {
+                    edits.insert(bound.span, value);
+                } else {
+                    refuse(format!("this number has an anchor or a tag; change it to {value} by hand"));
                 }
             }
         }

@@ -132,7 +132,11 @@ impl<'a> Tree<'a> {
             Event::Scalar(text, ScalarStyle::Plain, anchor, tag) if text.is_empty() => {
                 (Node::Empty(span), 0, anchor, tag)
             }
-            Event::Scalar(text, _, anchor, tag) => {
+            Event::Scalar(text, style, anchor, tag) => {
+                // The parser's span of a quoted scalar runs on over any comment.
+                let closed = Position { column: span.start.column + text.chars().count() as u32 + 2, ..span.start };
+                let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
+                let span = if is_quoted { Span { end: closed.min(span.end), ..span } } else { span };
                 self.values += text.len() / 16;
                 (Node::Scalar(Text { text: text.as_ref().into(), span }), 0, anchor, tag)
             }
