@@ -49,6 +49,7 @@ impl Avr {
             post_increments: true,
             stores_high_first: !cpu.device.writes_low_byte_first(),
             copies_by_vector: false,
+            longest_copy: 3,
             pushes_arguments: true,
             stack_align: 1,
             realigns_stack: false,

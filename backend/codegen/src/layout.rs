@@ -5,28 +5,42 @@
 
 use cranelift_entity::SecondaryMap;
 
+use crate::duplicate::{Likelihoods, copy_instead_of_jumping};
 use crate::lir::Block;
 use crate::mir::{Anchor, Code, Kind};
 use crate::target::Target;
 
 /// A block that runs less often than this, for each call, goes after all the others.
 const COLD: f32 = 0.01;
-/// A block that returns after no more instructions than this is copied instead of jumped to.
-const SHORT_EXIT: usize = 3;
+/// What an edge counts for if it costs a jump to take, where one that a branch takes counts for 1.
+const JUMP: f32 = 2.0;
 
 pub(crate) fn lay_out(code: &mut Code, target: &dyn Target) {
+    let mut likelihoods = Likelihoods::with_capacity(code.blocks.len());
+    for &block in code.order.iter().filter(|_| code.optimise) {
+        if let [first, second] = code.blocks[block].succs[..] {
+            let [first, second] = [first, second].map(|succ| code.blocks[succ].frequency);
+            likelihoods[block] = first / (first + second);
+        }
+    }
     let edges = skip_empty_blocks(code);
     if code.optimise {
         chain(code, edges);
+        if !code.frame.needs.small {
+            copy_instead_of_jumping(code, &mut likelihoods, target.desc().longest_copy);
+            drop_unreachable(code);
+        }
     }
     for place in 0..code.order.len() {
         let (block, next) = (code.order[place], code.order.get(place + 1).copied());
-        let (copies_exits, data) = (code.optimise && !code.frame.needs.small, &mut code.blocks[block]);
+        let data = &mut code.blocks[block];
         let onward = match data.insts.last_mut().filter(|last| matches!(last.form.kind, Kind::Branch | Kind::Dispatch))
         {
             Some(last) if last.form.kind == Kind::Dispatch => None,
             Some(branch) => {
-                if next == Some(data.succs[0]) {
+                // If a jump must follow, it goes on the rarer way.
+                let is_rare = code.optimise && likelihoods[block] < 0.5;
+                if next == Some(data.succs[0]) || is_rare && next != Some(data.succs[1]) {
                     target.invert(branch);
                     data.succs.swap(0, 1);
                 }
@@ -36,22 +50,9 @@ pub(crate) fn lay_out(code: &mut Code, target: &dyn Target) {
             None => data.succs.first().copied(),
         };
         let Some(onward) = onward.filter(|&onward| Some(onward) != next) else { continue };
-        let (site, only_way) =
-            (data.insts.last().map_or(crate::lir::Site::NONE, |last| last.site), data.succs.len() == 1);
-        let exit = &code.blocks[onward].insts;
-        let is_short = exit.iter().filter(|inst| inst.as_unwind().is_none()).count() <= SHORT_EXIT
-            && exit.iter().all(|inst| inst.call.is_none() && !inst.volatile);
-        if copies_exits && only_way && is_short && exit.last().is_some_and(|last| last.form.kind == Kind::Return) {
-            let exit = exit.clone();
-            code.blocks[block].insts.extend(exit);
-            code.blocks[block].succs.clear();
-        } else {
-            code.blocks[block]
-                .insts
-                .push(crate::mir::Inst { site, ..target.jump().with_address(Anchor::Block(onward), 0) });
-        }
+        let site = data.insts.last().map_or(crate::lir::Site::NONE, |last| last.site);
+        data.insts.push(crate::mir::Inst { site, ..target.jump().with_address(Anchor::Block(onward), 0) });
     }
-    drop_unreachable(code);
 }
 
 /// Sends edges past blocks that hold nothing. Gives each edge that a fall-through can serve, with its weight.
@@ -70,9 +71,21 @@ fn skip_empty_blocks(code: &mut Code) -> Vec<(f32, Block, Block)> {
         let succs: smallvec::SmallVec<[Block; 2]> = data.succs.iter().map(|&succ| end(succ)).collect();
         match data.insts.last().map(|last| last.form.kind) {
             Some(Kind::Dispatch) => {}
-            Some(Kind::Branch) => edges
-                .extend(data.succs.iter().zip(&succs).map(|(&first, &to)| (code.blocks[first].frequency, block, to))),
-            _ => edges.extend(succs.first().map(|&to| (1.5 * data.frequency, block, to))),
+            Some(Kind::Branch) => {
+                // With neither way falling through, the colder would take a jump.
+                let gain = |first: Block| {
+                    data.frequency.min(JUMP * code.blocks[first].frequency) + 0.01 * code.blocks[first].frequency
+                };
+                let weight = |index: usize| {
+                    let arm = &code.blocks[succs[index]];
+                    let is_skipped = arm.succs.len() == 1 && end(arm.succs[0]) == succs[1 - index];
+                    let is_own =
+                        is_skipped && succs[index] == data.succs[index] && 4.0 * arm.frequency > data.frequency;
+                    if is_own { 1.5 * JUMP * data.frequency } else { gain(data.succs[index]) }
+                };
+                edges.extend((0..2).map(|index| (weight(index), block, succs[index])));
+            }
+            _ => edges.extend(succs.first().map(|&to| (JUMP * data.frequency, block, to))),
         }
         code.blocks[block].succs = succs;
     }
@@ -107,6 +120,7 @@ fn chain(code: &mut Code, mut edges: Vec<(f32, Block, Block)>) {
             && links[from].next.is_none()
             && !links[to].follows
             && head != to
+            && !strands_other_arm(code, from, to, links[to].next)
         {
             (links[from].next, links[to].follows) = (Some(to), true);
             (links[head].other_end, links[tail].other_end) = (Some(tail), Some(head));
@@ -116,4 +130,17 @@ fn chain(code: &mut Code, mut edges: Vec<(f32, Block, Block)>) {
     let mut heads: Vec<Block> = code.order.iter().copied().filter(|&block| !links[block].follows).collect();
     heads[1..].sort_by_cached_key(|&head| members(head).all(|block| code.blocks[block].frequency < COLD));
     code.order = heads.into_iter().flat_map(members).collect();
+}
+
+/// Whether `to` is one arm of a diamond and falls into its `join`. If the branch fell into it too, the other arm would
+/// end up far away, which is right only if that is much colder.
+fn strands_other_arm(code: &Code, from: Block, to: Block, join: Option<Block>) -> bool {
+    let is_warm_arm = |&other: &Block| {
+        let data = &code.blocks[other];
+        other != to
+            && data.succs.len() == 1
+            && Some(data.succs[0]) == join
+            && 3.0 * data.frequency > code.blocks[to].frequency
+    };
+    code.blocks[from].succs.len() == 2 && code.blocks[from].succs.iter().any(is_warm_arm)
 }

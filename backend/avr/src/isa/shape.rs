@@ -31,6 +31,7 @@ pub const USE: Shape = &[READ];
 pub const USE_UPPER: Shape = &[read(UPPER)];
 pub const USE_TWO: Shape = &[READ, READ];
 pub const USE_Z: Shape = &[ZL, ZH];
+pub const CHANGE_Z: Shape = &[tied(2), tied(3), ZL.paired(), ZH];
 pub const UNARY: Shape = &[tied(1), CHANGED];
 pub const IMMEDIATE: Shape = &[tied(1), read(UPPER)];
 pub const BINARY: Shape = &[tied(1), CHANGED, READ];

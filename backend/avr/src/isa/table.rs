@@ -5,8 +5,8 @@ use spillc_codegen::mir::{Flags, Form, Kind};
 
 use super::shape::*;
 use super::{Field, Row};
+use crate::regs::PRODUCT;
 use crate::regs::flag::{ALL, ARITHMETIC, C, LOGIC, SHIFT, T, Z};
-use crate::regs::{self, PRODUCT, pair};
 
 const fn row(opcode: Opcode, name: &'static str, shape: Shape, bits: u16, fields: &'static [Field]) -> Row {
     let form = Form::new(opcode as u16, name, shape, Flags::Keep);
@@ -49,10 +49,6 @@ impl Row {
 
     const fn kind(self, kind: Kind) -> Self {
         Self { form: self.form.of_kind(kind), ..self }
-    }
-
-    const fn clobbers_z(self) -> Self {
-        Self { form: self.form.clobbering(pair(regs::Z)), ..self }
     }
 }
 
@@ -233,7 +229,7 @@ table! {
         Release "release" DEFINE_TWO.flags(0, ARITHMETIC);
         WriteSp "write.sp" USE_TWO;
         /// Jumps through the table in its address, to the entry whose index is in Z. It may last until `late::tables`.
-        Switch "switch" USE_Z.flags(0, ARITHMETIC).clobbers_z().kind(Kind::Dispatch);
+        Switch "switch" CHANGE_Z.flags(0, ARITHMETIC).kind(Kind::Dispatch);
 
         // These last until they are encoded.
 

@@ -117,11 +117,14 @@ impl Pass<'_> {
     }
 
     /// Rewrites a stretch that ends before the instruction at `end`.
-    fn solve(&mut self, low: PReg, stretch: Stretch, end: usize) {
+    fn solve(&mut self, low: PReg, mut stretch: Stretch, end: usize) {
         if !stretch.is_unreachable && (stretch.additions.is_empty() || stretch.accesses.is_empty()) {
             return;
         }
         let must_return = self.live[end].meets(pair(low));
+        if stretch.total < 0 || !must_return {
+            self.descend(&mut stretch);
+        }
         let (ways, last) = self.search(&stretch);
         let total = |way: &Way| way.cost + if must_return { self.move_cost(stretch.total - way.after) } else { 0 };
         let mut current = (last..ways.len()).min_by_key(|&index| total(&ways[index])).expect("a move reaches any byte");
@@ -147,6 +150,23 @@ impl Pass<'_> {
             current = parent;
         }
         self.dropped.extend(stretch.additions);
+    }
+
+    /// Turns round a run of accesses that ends just below the pair, so that pre-decrements can make it.
+    fn descend(&mut self, stretch: &mut Stretch) {
+        let Some(&(start, lowest @ -8..-1)) = stretch.accesses.first() else { return };
+        let Some(run) = stretch.accesses.get_mut(..-lowest as usize) else { return };
+        let is_in_order = (0..).zip(&*run).all(|(nth, &access)| access == (start + nth, lowest + nth as i64));
+        let insts = &mut self.insts[start..][..run.len()];
+        let is_free = |inst: &Inst| !inst.volatile && inst.form.is(insts[0].form) && inst.regs[0] != self.cpu.tmp;
+        let are_distinct = || {
+            Opcode::of(&insts[0]) == Store
+                || insts.iter().map(|inst| inst.regs[0]).collect::<RegSet>().len() == insts.len()
+        };
+        if is_in_order && insts.iter().all(is_free) && are_distinct() {
+            insts.reverse();
+            run.iter_mut().for_each(|access| access.1 = lowest - 1 - access.1);
+        }
     }
 
     /// The ways through all prefixes of the accesses, and the index of the first that makes them all.
@@ -203,8 +223,8 @@ impl Pass<'_> {
         };
         if free.is_none() {
             let mut save = In.with(&[tmp]).with_imm(io::SREG);
-save.also_reads = self.live[place] & ALL_FLAGS;
-wrap(save, Out.with(&[tmp]).with_imm(io::SREG));
+            save.also_reads = self.live[place] & ALL_FLAGS;
+            wrap(save, Out.with(&[tmp]).with_imm(io::SREG));
             if self.live[place].has(tmp) {
                 wrap(Push.with(&[tmp]), Pop.with(&[tmp]));
             }

@@ -53,7 +53,9 @@ impl<'a> Select<'_, 'a> {
             Bytes::new()
         } else if let Some(difference) = self.add_constant(a, b, true).or_else(|| self.add_carry(a, b, true)) {
             difference
-        } else if a.iter().all(|&limb| self.func.is_zero(limb)) && b.iter().all(|&limb| self.cx.use_count(limb) == 1) {
+        } else if a.iter().all(|&limb| self.func.is_zero(limb))
+            && (b.len() <= 2 || b.iter().all(|&limb| self.cx.use_count(limb) == 1))
+        {
             self.negate(a, b)
         } else {
             self.chain([Sub, Sbc], a, b)

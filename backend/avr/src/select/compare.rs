@@ -192,6 +192,12 @@ impl Select<'_, '_> {
     pub(super) fn choose(&mut self, inst: lir::Inst) {
         let (&condition, sides) = self.func.args(inst).split_first().expect("a select has a condition");
         let (mut chosen, mut otherwise) = sides.split_at(sides.len() / 2);
+        if let (&[a], &[b]) = (chosen, otherwise)
+            && let (Some(a), Some(b)) = (self.known_byte(a), self.known_byte(b))
+            && let Some(result) = self.choose_by_mask(condition, a, b)
+        {
+            return self.define(inst, &[result]);
+        }
         let mut outcome = self.decide(self.cx.condition(condition));
         // The side that is changed in place should be one that nothing else needs.
         let is_spare = |&&limb: &&Value| self.func.constant(limb).is_none() && self.cx.use_count(limb) <= 2;
@@ -218,6 +224,26 @@ impl Select<'_, '_> {
         };
         let results: Bytes = results.zip(chosen.iter().zip(otherwise)).map(pick).collect();
         self.define(inst, &results);
+    }
+
+    /// One of two constants, in constant time, where the carry makes that as cheap as a branch.
+    fn choose_by_mask(&mut self, condition: Value, chosen: u8, otherwise: u8) -> Option<VReg> {
+        let Condition::Int(cond, a, b) = self.cx.condition(condition) else { return None };
+        let is_set = match self.single_bit(cond, a, b).map(|(value, test)| self.trace_bit(value, test)) {
+            Some((value, test)) if test.bit() == 7 => {
+                let byte = self.cx.reg(value);
+                self.apply(Lsl, &[byte]);
+                test.is_set()
+            }
+            Some(_) => return None,
+            None => self.compare_into_carry(self.cx.condition(condition))?,
+        };
+        let (with_carry, without) = if is_set { (chosen, otherwise) } else { (otherwise, chosen) };
+        let mut byte = self.apply(Borrow, &[]);
+        if with_carry.wrapping_sub(without) != 0xff {
+            byte = self.apply_immediate(Andi, byte, with_carry.wrapping_sub(without));
+        }
+        Some(if without == 0 { byte } else { self.apply_immediate(Subi, byte, without.wrapping_neg()) })
     }
 
     /// `old`, or if the outcome is true a register or a constant.

@@ -15,7 +15,7 @@ impl Select<'_, '_> {
         match op {
             Op::Branch => self.branch(args[0]),
             Op::JumpTable(table) => {
-                let index = self.regs(args);
+                let index = [self.temp(), self.temp(), self.cx.reg(args[0]), self.cx.reg(args[1])];
                 self.emit(Switch, &index).address.anchor = Anchor::Table(table);
             }
             Op::Return => {

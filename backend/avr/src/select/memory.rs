@@ -117,7 +117,8 @@ impl Select<'_, '_> {
         let (insts, here) = self.cx.neighbours(WINDOW);
         let (mut count, mut last) = (0, 0);
         for offset in self.offsets(insts, pointer) {
-            if !(0..=count.min(1)).contains(&(offset - last)) {
+            // No pointer has a displacement downwards.
+            if !(0..=count.min(1)).contains(&(offset - last)) && (count > 0 || offset > 0) {
                 return false;
             }
             (count, last) = (count + 1, offset);
@@ -128,7 +129,7 @@ impl Select<'_, '_> {
         };
         let ends_here =
             self.cx.use_count(pointer[0]) == count as u32 && self.func.block_of(pointer[0]) == Some(self.cx.block());
-        last == 0 || ends_here || insts[here..].iter().any(is_step)
+        last <= 0 || ends_here || insts[here..].iter().any(is_step)
     }
 
     fn step_size(&self, addend: &[Value]) -> Option<i32> {
@@ -142,12 +143,11 @@ impl Select<'_, '_> {
         let (insts, here) = self.cx.neighbours(WINDOW);
         let results = [0, 1].map(|index| self.func.results(inst).at(index));
         let (before, after) = (&insts[..here], &insts[here..]);
-        let is_absorbed = if by > 0 {
-            self.offsets(before, a).last() == Some(by - 1) && self.offsets(after, a).next().is_none()
-        } else {
-            self.offsets(after, &results).next() == Some(-by - 1) || self.offsets(before, a).next().is_some()
-        };
-        if !is_absorbed || self.cx.use_count(a[0]) > 1 + self.offsets(before, a).count() as u32 {
+        let (earlier, later) = (self.offsets(before, a).count(), self.offsets(after, &results).next());
+        let is_absorbed = self.offsets(before, a).any(|offset| offset == if by > 0 { by - 1 } else { by })
+            || by < 0 && later.is_some_and(|offset| offset < -by)
+            || earlier > 0 && self.cx.use_count(a[0]) == 1 + earlier as u32;
+        if !is_absorbed || self.offsets(after, a).next().is_some() {
             return None;
         }
         let values = [self.temp(), self.temp(), self.cx.reg(a[0]), self.cx.reg(a[1])];

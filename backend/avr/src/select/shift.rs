@@ -80,7 +80,13 @@ impl Select<'_, '_> {
             (Way::Right, true),
             (Way::Nibbles, top != Limb::Sign && (2..=6).contains(&by)),
             (Way::Rotate, bottom == top && bottom != Limb::Zero),
-            (Way::Multiply, self.cpu.has(Features::MUL) && top != Limb::Sign && (2..=6).contains(&by) && row.len() > 2),
+            (
+                Way::Multiply,
+                self.cpu.has(Features::MUL)
+                    && top != Limb::Sign
+                    && (2..=6).contains(&by)
+                    && (3..=9).contains(&row.len()),
+            ),
         ];
         let possible = ways.into_iter().filter(|way| way.1).map(|way| way.0);
         let best = possible.min_by_key(|&way| self.price(|s| drop(s.funnel_by(way, row, by))));

@@ -17,12 +17,12 @@ impl Legalizer<'_> {
         if let Some(absolute) = absolute {
             return (smallvec![self.b.constant(ty, absolute)], Access { offset: 0, ..access });
         }
-        if (0..=reach).contains(&offset) {
+        if (-reach..=reach).contains(&offset) {
             return (self.limbs(pointer), access);
         }
         // Rounding lets accesses near each other share one new pointer.
         let step = offset - offset.rem_euclid(reach + 1);
-        let step = if offset < 0 && offset > -8 && reach >= 8 { -8 } else { step };
+        
         let (base, addend) = match old.view(pointer) {
             Some((Op::Add, &[index, table])) if matches!(old.constant(table), Some(Constant::Symbol { .. })) => old
                 .constant(table)

@@ -112,6 +112,23 @@ impl Lower<'_> {
             b.binary(op, value, steps)
         };
         let mut value = self.b.resize(value, narrow);
+        let is_speed = self.level == Level::Speed;
+        if op == Op::Shl
+            && most > 1
+            && narrow.bits() <= 16
+            && is_speed
+            && (value == self.b.bits(narrow, 1) || self.has_multiplier())
+        {
+            let power = self.bit_at(amount);
+            let power = self.b.zext(power, narrow);
+            value = self.b.mul(value, power);
+            let shifted = self.shift_if(op, value, amount, 3..64 - most.leading_zeros());
+            return self.b.cast(shifted, ty, signed);
+        }
+        if narrow == Ty::I8 && is_speed && most < 8 {
+            let shifted = self.shift_if(op, value, amount, 0..64 - most.leading_zeros());
+            return self.b.cast(shifted, ty, signed);
+        }
         // Whole bytes move at the cost of a copy, so each bit of the amount from there up is worth a test of its own.
         let by_bytes = ty.bits() > 256 || self.level == Level::Speed && narrow.bits() > 16;
         let tested = (3..64 - most.leading_zeros()).filter(|_| by_bytes).chain((most == 1).then_some(0));
@@ -128,6 +145,25 @@ impl Lower<'_> {
         let any = self.b.icmp_imm(Cond::Ne, count, 0);
         let shifted = self.b.either(any, |b| smallvec![b.repeat(&[value, count], step)[0]], |_| smallvec![value])[0];
         self.b.cast(shifted, ty, signed)
+    }
+
+    /// The byte `1 << (amount & 7)`, without a loop.
+    fn bit_at(&mut self, amount: Value) -> Value {
+        let ([one, four], by_two) = ([1, 4].map(|bits| self.b.bits(Ty::I8, bits)), self.test_bit(amount, 1));
+        let power = self.b.select(by_two, four, one);
+        let power = self.shift_if(Op::Shl, power, amount, 0..1);
+        let (by_four, nibble) = (self.test_bit(amount, 2), self.b.bits(Ty::I8, 4));
+        let swapped = self.funnel(power, power, nibble, true);
+        self.b.select(by_four, swapped, power)
+    }
+
+    /// Shifts by the part of `amount` that is in `bits`, with a test for each.
+    fn shift_if(&mut self, op: Op, value: Value, amount: Value, bits: std::ops::Range<u32>) -> Value {
+        bits.fold(value, |value, bit| {
+            let (set, steps) = (self.test_bit(amount, bit), self.b.bits(self.b.ty(value), 1 << bit));
+            let shifted = self.b.binary(op, value, steps);
+            self.b.select(set, shifted, value)
+        })
     }
 
     pub(super) fn test_bit(&mut self, value: Value, bit: u32) -> Value {
