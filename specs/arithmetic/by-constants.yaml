@@ -39,6 +39,8 @@ cases:
         out:
           u32: [0x19999999, 0x24924924, 0x00000000, 0x00000000, 0xffffffff, 0xfffffff7, 0x61c88647, 0xfffffff0,
                 0x00000007, 0xffffffff]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i32-least
     call: constants32
     args: [out, 0x80000000]
@@ -57,6 +59,8 @@ cases:
         out:
           u32: [0x02afa3fb, 0x03d657fa, 0xf70bdd63, 0x035b8cfa, 0x00000013, 0xf1bfa68f, 0x978ca95f, 0xadc67d70,
                 0x00000000, 0x00000d6e]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i64-all-ones
     call: constants64
     args: [out, 0xffffffffffffffff]
@@ -66,6 +70,8 @@ cases:
         out:
           u64: [0x1999999999999999, 0x2492492492492492, 0x0000000000000000, 0x0000000000000000, 0xffffffffffffffff,
                 0xfffffffffffffff7, 0x61c8864680b583eb, 0xfffffffffffffff0, 0x0000000000000007, 0xffffffffffffffff]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i64-least
     call: constants64
     args: [out, 0x8000000000000000]
@@ -75,6 +81,8 @@ cases:
         out:
           u64: [0x0ccccccccccccccc, 0x1249249249249249, 0x2aaaaaaaaaaaaaaa, 0xf000000000000000, 0xfffffffffffffff8,
                 0x8000000000000000, 0x8000000000000000, 0x0000000000000000, 0x0000000000000004, 0xffffffffc0000000]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i64-positive
     call: constants64
     args: [out, 0x411543ee52e17fd9]
@@ -84,3 +92,5 @@ cases:
         out:
           u64: [0x06822064a1e35995, 0x094c2e469e2036d5, 0xea4e3eb08f0a2ab8, 0x0822a87dca5c2ffb, 0x0000000000000061,
                 0x49bf6360e9ed7ea1, 0x61a9cb1ea22698cd, 0x11543ee52e17fd90, 0x0000000000000002, 0x00000000208aa1f7]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}

@@ -9,6 +9,8 @@ cases:
       memory:
         out:
           u64: [0x000000000000007f, 0xffffffffffffffc8, 0x0000000000000011, 0xffffffffffffffff, 0xfffffffffffffffe]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i12-ignores-higher-bits
     call: odd12
     args: [out, 0x44dcda6a797d7ede, 0x87751d4ca850102f]
@@ -18,6 +20,8 @@ cases:
       memory:
         out:
           u64: [0x0000000000000f0d, 0xfffffffffffffac2, 0x0000000000000050, 0xfffffffffffffff8, 0xffffffffffffffb7]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i24-ignores-higher-bits
     call: odd24
     args: [out, 0x62032801b6dc1c28, 0x9530fcd9d6000d9b]
@@ -27,6 +31,8 @@ cases:
       memory:
         out:
           u64: [0x0000000000dc29c3, 0xffffffffffb31438, 0x000000000000102d, 0xfffffffffffffbd9, 0xfffffffffff7070a]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i33-ignores-higher-bits
     call: odd33
     args: [out, 0x2ad1245d92010b38, 0x3bb427c00000059f]
@@ -47,6 +53,8 @@ cases:
           u128: [0x000000000000000149f1b611426bbb22, 0x000000000000000063a03950ea88fadd,
                  0x0000000000000000000000018699760c, 0xffffffffffffffffffffffff7c80e34d,
                  0xffffffffffffffffd27c6d841a8b2a68]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i256-product
     call: wide_product
     args: [out, 0x5db233956ea88f4b4f72fd3f7d254db8, 0x750b79840a35e888cea8684b60033cd6]

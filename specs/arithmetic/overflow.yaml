@@ -49,6 +49,8 @@ cases:
     expect:
       returns: 0x80000000
       memory: {out: {u8: [1, 1, 1, 0, 1, 1]}}
+    known-failures:
+      - {compiler: llc, version: 22, target: avr, phase: run, reason: libgcc lacks its helper}
   - name: i32-greatest-and-one
     call: overflow32
     args: [out, 0x7fffffff, 0x00000001]
@@ -56,6 +58,8 @@ cases:
     expect:
       returns: 0x7fffffff
       memory: {out: {u8: [0, 1, 0, 0, 0, 0]}}
+    known-failures:
+      - {compiler: llc, version: 22, target: avr, phase: run, reason: libgcc lacks its helper}
   - name: i32-product-just-fits-unsigned
     call: overflow32
     args: [out, 0x0000ffff, 0x00010001]
@@ -63,6 +67,8 @@ cases:
     expect:
       returns: 0xffffffff
       memory: {out: {u8: [0, 0, 1, 0, 0, 1]}}
+    known-failures:
+      - {compiler: llc, version: 22, target: avr, phase: run, reason: libgcc lacks its helper}
   - name: i64-least-and-minus-one
     call: overflow64
     args: [out, 0x8000000000000000, 0xffffffffffffffff]
@@ -77,6 +83,8 @@ cases:
     expect:
       returns: 0x7fffffffffffffff
       memory: {out: {u8: [0, 1, 0, 0, 0, 0]}}
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i64-product-just-fits-unsigned
     call: overflow64
     args: [out, 0x00000000ffffffff, 0x0000000100000001]

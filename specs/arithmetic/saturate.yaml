@@ -17,6 +17,8 @@ cases:
     expect:
       memory:
         out: {u32: [0xffffffff, 0x00000000, 0x80000000, 0x8000000c, 0x80000003, 0xfffffff7, 0x80000003, 0xfffffff7]}
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i32-opposite-signs
     call: saturate32
     args: [out, 0x7ffffffe, 0xfffffff7]
@@ -24,6 +26,8 @@ cases:
     expect:
       memory:
         out: {u32: [0xffffffff, 0x00000000, 0x7ffffff5, 0x7fffffff, 0x7ffffffe, 0xfffffff7, 0xfffffff7, 0x7ffffffe]}
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i64-both-negative
     call: saturate64
     args: [out, 0x8000000000000003, 0xfffffffffffffff7]
@@ -33,6 +37,8 @@ cases:
         out:
           u64: [0xffffffffffffffff, 0x0000000000000000, 0x8000000000000000, 0x800000000000000c, 0x8000000000000003,
                 0xfffffffffffffff7, 0x8000000000000003, 0xfffffffffffffff7]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}
   - name: i64-opposite-signs
     call: saturate64
     args: [out, 0x7ffffffffffffffe, 0xfffffffffffffff7]
@@ -42,3 +48,5 @@ cases:
         out:
           u64: [0xffffffffffffffff, 0x0000000000000000, 0x7ffffffffffffff5, 0x7fffffffffffffff, 0x7ffffffffffffffe,
                 0xfffffffffffffff7, 0xfffffffffffffff7, 0x7ffffffffffffffe]
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O0, target: avr, phase: run, reason: sign extension reads a stray register}

@@ -1,5 +1,7 @@
 program: ../../programs/avr/indirect.ll
 targets: [avr, avr:attiny85, avr:atmega2560]
+known-failures:
+  - {compiler: llc, version: 22, flags: -O0, target: avr, phase: compile, message: ran out of registers}
 cases:
   - name: through-a-table
     call: apply
@@ -21,3 +23,5 @@ cases:
     memory: {code: {u8: [1, 2, 2, 1, 0]}}
     stubs: {outside: {returns: 0}}
     expect: {returns: 46}
+    known-failures:
+      - {compiler: llc, version: 22, flags: -O2, target: avr, phase: run, reason: labels in data are byte addresses}

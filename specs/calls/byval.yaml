@@ -1,4 +1,6 @@
 program: ../../programs/calls/byval.ll
+known-failures:
+  - {compiler: llc, version: 22, target: [avr, s390x], phase: run, reason: it makes no copy}
 cases:
   - name: copies-word-0
     call: consume_twice

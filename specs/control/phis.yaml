@@ -1,4 +1,9 @@
 program: ../../programs/control/phis.ll
+compilers:
+  - spillc -O0
+  - spillc -O2
+  - spillc -O2 -verify-machineinstrs -stress=registers,frame
+  - spillc -O2 -verify-machineinstrs -stress=witness
 cases:
   - {name: swapped-phis, call: gcd, args: [2269806340, 1402817466], expect: {returns: 2}}
   - {name: loop-never-entered, call: gcd, args: [12, 0], expect: {returns: 12}}

@@ -1,4 +1,6 @@
 program: ../../programs/frames/dynamic.ll
+known-failures:
+  - {compiler: llc, version: 22, target: avr, phase: run, reason: the block starts in free stack}
 cases:
   - name: ends-of-2-bytes-survive-a-call
     call: ends_survive

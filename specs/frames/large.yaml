@@ -52,3 +52,4 @@ cases:
     expect:
       returns: 12345678
       stack: {min: 600000}
+      executed: {stack-adjust: {min: 1}}

@@ -1,4 +1,6 @@
 program: ../../programs/memory/atomics.ll
+known-failures:
+  - {compiler: llc, version: 22, target: avr, phase: run, message: __sync_, reason: it calls helpers that libgcc lacks}
 cases:
   - name: i8-read-modify-write
     call: modify8

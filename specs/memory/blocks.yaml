@@ -22,11 +22,17 @@ cases:
     args: [text+1, text, 12]
     memory: {text: {string: abcdefghijklmn}}
     expect: {memory: {text: {string: aabcdefghijkln}}}
+    known-failures:
+      - {compiler: llc, version: 22, target: [i686, s390x], phase: run, reason: the length is not extended}
+      - {compiler: llc, version: 22, flags: -O2, target: x86_64, phase: run, reason: the length is not extended}
   - name: empty-move
     call: move
     args: [text+1, text, 0]
     memory: {text: {string: abcdefghijklmn}}
     expect: {memory: {text: {string: abcdefghijklmn}}}
+    known-failures:
+      - {compiler: llc, version: 22, target: [i686, s390x], phase: run, reason: the length is not extended}
+      - {compiler: llc, version: 22, flags: -O2, target: x86_64, phase: run, reason: the length is not extended}
   - name: fills-seven
     call: fill_7
     args: [text+3, 0x7a]

@@ -1,4 +1,9 @@
 program: ../../programs/pressure/cold-path.ll
+compilers:
+  - spillc -O0
+  - spillc -O2
+  - spillc -O2 -verify-machineinstrs -stress=registers,frame
+  - spillc -O2 -verify-machineinstrs -stress=witness
 cases:
   - name: taken
     call: detour

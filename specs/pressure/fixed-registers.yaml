@@ -1,4 +1,11 @@
 program: ../../programs/pressure/fixed-registers.ll
+compilers:
+  - spillc -O0
+  - spillc -O2
+  - spillc -O2 -verify-machineinstrs -stress=registers,frame
+  - spillc -O2 -verify-machineinstrs -stress=witness
+known-failures:
+  - {compiler: llc, version: 22, flags: -O0, target: avr, phase: compile, message: ran out of registers}
 cases:
   - name: operands-outlive-their-instructions
     call: insist

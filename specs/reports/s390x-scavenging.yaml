@@ -24,3 +24,5 @@ cases:
     expect:
       calls: [inspect]
       stack: {min: 3600, max: 4095}
+      s390x:z13: {executed: {O0: {far-offset: {min: 1}}}}
+      s390x:z16: {executed: {O0: {far-offset: {min: 1}}}}
