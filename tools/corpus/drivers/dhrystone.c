@@ -1,8 +1,11 @@
-/* Dhrystone's hundred runs, with no clock and no output. */
+/* Dhrystone's hundred runs, with no clock, no output and no heap. */
 #include "bench.h"
 #include <stdio.h>
 #include <stdlib.h>
 
+static long long records[2][8], (*unused)[8] = records;
+
+#define malloc(size) (unused++)
 #define TIME
 #define time(...) stopped_clock()
 #define printf(...) 0

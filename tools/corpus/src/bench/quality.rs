@@ -6,8 +6,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use rayon::prelude::*;
+use serde_json::json;
 use spillc_ir::Arch;
 use spillcheck_toolchain::succeed;
 
@@ -34,6 +36,8 @@ const FLAGS: &[&str] =
     &["-ffp-contract=off", "-fno-tree-vectorize", "-fno-tree-slp-vectorize", "-ffunction-sections", "-fdata-sections"];
 const PACKAGE_FLAGS: &[&str] = &["-DHEATSHRINK_DYNAMIC_ALLOC=0", "-DTIME", "-DLZ4_MEMORY_USAGE=10", "-DNDEBUG"];
 
+const COUNT_LIMIT: Duration = Duration::from_secs(60);
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Group {
     Tuned,
@@ -48,7 +52,6 @@ struct Benchmark {
     flags: Vec<String>,
 }
 
-#[derive(Clone)]
 struct Figures {
     checksum: String,
     cost: f64,
@@ -117,43 +120,31 @@ impl Benchmark {
     fn measure(&self, session: &Session, backend: Option<Backend>, setting: Setting) -> Result<Figures> {
         let name = backend.map_or("gcc", |backend| if backend == Backend::Llc { "llc" } else { "spillc" });
         let executable = self.folder(setting)?.join(format!("{name}.elf"));
-        let measure = || {
-            let main = Self::new("main", Group::Tuned, drivers().join("main.c")).objects(session, None, setting)?;
-            let objects = [main, self.objects(session, backend, setting)?].concat();
-            let size = machine::link(setting.tools, &objects, &executable)?.flash;
-            let (checksum, cost) = count(session, setting, &executable)?;
-            Ok(format!("{checksum} {cost} {size}"))
-        };
-        // A peer's figures are exact, so they need measuring only once.
-        let line = if backend == Some(Backend::Spillc) {
-            measure()?
-        } else {
-            cache::remembered(executable.with_extension("txt"), measure)?
-        };
-        match line.split(' ').collect::<Vec<_>>()[..] {
-            [checksum, cost, size] if let (Ok(cost), Ok(size)) = (cost.parse(), size.parse()) => {
-                Ok(Figures { checksum: checksum.into(), cost, size })
-            }
-            _ => Err(format!("it printed `{line}`")),
-        }
+        let objects = self.objects(session, backend, setting)?;
+        let main = Self::new("main", Group::Tuned, drivers().join("main.c")).objects(session, None, setting)?;
+        let size = machine::link(setting.tools, &[&main[..], &objects].concat(), &executable)?.flash;
+        let run = machine::run(setting.tools, &executable)?;
+        let cost = run.cycles.map_or_else(|| count_instructions(session, setting, &objects, &run.output), Ok)?;
+        Ok(Figures { checksum: run.output, cost: cost as f64, size: size as f64 })
     }
 }
 
-/// Runs a program, and gives its output and its cost.
-fn count(session: &Session, setting: Setting, executable: &Path) -> Result<(String, u64)> {
-    let run = machine::run(setting.tools, executable)?;
-    if let Some(cycles) = run.cycles {
-        return Ok((run.output, cycles));
-    }
-    // Start-up costs more with a longer path, so all programs run under one name.
+/// Has the harness call `run`. It supplies `memcpy` and its kin from spillc's runtime, whoever compiled the objects,
+/// because the C library's would depend on the CPU that it detects.
+fn count_instructions(session: &Session, setting: Setting, objects: &[PathBuf], checksum: &str) -> Result<u64> {
     let scratch = cache::scratch()?;
-    std::fs::copy(executable, scratch.path().join("program")).map_err(cache::about(executable))?;
+    let [spec, report] = ["run.yaml", "report.json"].map(|name| scratch.path().join(name));
+    let libgcc = succeed(setting.tools.gcc().arg("-print-libgcc-file-name"))?.trim().into();
+    let program = [objects, &[libgcc]].concat();
+    let case =
+        json!({"name": "run", "call": "run", "signature": "i32 ()", "expect": {"returns": format!("0x{checksum}")}});
+    cache::write(&spec, json!({"program": program, "targets": [setting.tools.name()], "cases": [case]}).to_string())?;
     let mut spillcheck = Command::new(session.spillcheck()?);
-    spillcheck.args(["run", "program", "--report", "report.json"]).current_dir(scratch.path());
-    succeed(&mut spillcheck).map_err(|message| format!("{} the count: {message}", spillcheck_toolchain::CANNOT_RUN))?;
-    let report: serde_json::Value =
-        cache::read(&scratch.path().join("report.json"))?.parse().map_err(|error| format!("{error}"))?;
-    Ok((run.output, report["instructions"].as_u64().ok_or("the report has no instruction count")?))
+    let ended = spillcheck_toolchain::run(spillcheck.arg("test").arg(spec).arg("--json").arg(&report), COUNT_LIMIT)?;
+    let report = cache::read(&report).ok().and_then(|text| text.parse::<serde_json::Value>().ok());
+    let count =
+        report.filter(|_| ended.status == Some(0)).and_then(|report| report["tests"][0]["instructions"].as_u64());
+    count.ok_or(ended.stderr + &ended.stdout)
 }
 
 /// One benchmark's figures under spillc, llc and GCC.
