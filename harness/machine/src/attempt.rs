@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::{Image, UnwindCheck, Watch};
+
 /// How many legal stack positions a case runs from.
 pub(crate) const POSITIONS: u8 = 4;
 /// A case that takes more instructions than this runs from the first position only.
@@ -60,6 +62,17 @@ impl Attempt {
     /// Whether its cycles, instructions and stack depth are the ones to judge and record.
     pub fn is_costed(&self) -> bool {
         self.position == 0 && self.interrupts.is_none()
+    }
+
+    /// One attempt is enough, and by default it is not the first, which may be long.
+    pub(crate) fn checks_unwind_tables(&self, image: &Image, watch: &Watch) -> bool {
+        let has_tables =
+            || image.target.device().is_none() && image.section(".eh_frame").is_some_and(|it| !it.is_empty());
+        match watch.unwind_tables {
+            UnwindCheck::Labelled => self.position == 1 && has_tables() && image.has_labelled_unwind_tables(),
+            UnwindCheck::All => self.is_costed() && has_tables(),
+            UnwindCheck::None => false,
+        }
     }
 
     /// Whether buffers start, rather than end, next to a page that faults.

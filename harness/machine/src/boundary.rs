@@ -55,6 +55,11 @@ pub(crate) struct StubFrame {
 }
 
 impl StubFrame {
+    /// SP before the return address was pushed.
+    pub fn caller_sp(&self, abi: &Abi) -> u64 {
+        abi.target.pointer(self.transfer.stack) - abi.sp_bias
+    }
+
     pub fn wrong_part_of_argument(&self, machine: &mut dyn Machine, index: usize, expected: &Value) -> Option<Subject> {
         let Passing::Pieces(pieces) = self.transfer.plan.args.get(index)? else { return None };
         self.transfer.wrong_piece(machine, pieces, expected)
@@ -146,10 +151,9 @@ impl Boundary {
         })
     }
 
-    /// Checks the state in which a function has returned, and reads its result.
-    pub fn leave(&self, machine: &mut dyn Machine, frame: &Frame, signature: &Signature) -> Result<Value, Fault> {
-        let (plan, arch) = (&frame.transfer.plan, self.abi.target.arch);
-        let (sp, expected) = (machine.get(Reg::Sp) as u64, frame.sp + plan.pops);
+    /// Checks that SP is `expected`, and that the callee-saved registers are as they were.
+    pub fn check_preserved(&self, machine: &dyn Machine, frame: &Frame, expected: u64) -> Result<(), Fault> {
+        let (sp, arch) = (machine.get(Reg::Sp) as u64, self.abi.target.arch);
         if sp != expected {
             let side = if sp < expected { "low" } else { "high" };
             let by = sp.abs_diff(expected);
@@ -168,6 +172,20 @@ impl Boundary {
                 ));
             }
         }
+        Ok(())
+    }
+
+    /// Arrives in a frame by unwinding, with only its callee-saved registers intact.
+    pub fn land(&mut self, machine: &mut dyn Machine, saved: &[(Field, u128)], sp: u64) {
+        self.fill_registers_with_junk(machine);
+        saved.iter().for_each(|&(field, value)| machine.set_field(field, value));
+        machine.set(Reg::Sp, sp.into());
+    }
+
+    /// Checks the state in which a function has returned, and reads its result.
+    pub fn leave(&self, machine: &mut dyn Machine, frame: &Frame, signature: &Signature) -> Result<Value, Fault> {
+        let (plan, arch) = (&frame.transfer.plan, self.abi.target.arch);
+        self.check_preserved(machine, frame, frame.sp + plan.pops)?;
         if frame.duty != Duty::AvrHandler {
             self.check_fixed_state(machine, plan.x87_results, "on return")?;
         }

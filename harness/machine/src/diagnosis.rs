@@ -13,6 +13,7 @@ pub(crate) enum Writer {
     Unknown,
     Harness,
     Stub(String),
+    Unwinder,
     /// `from` is where it loaded the value, if it only copied it, and who had put it there.
     Instruction {
         pc: u64,
@@ -60,8 +61,9 @@ impl Diagnosis {
         self.causes.push(match writer {
             Writer::Nobody => format!("{what} was never written by the program"),
             Writer::Unknown => format!("{what} was last written before the trace begins"),
-            Writer::Harness => format!("{what} was last written by a stub, as any callee may"),
+            Writer::Harness => format!("{what} was last written by the harness, as a stub or a collector may"),
             Writer::Stub(name) => format!("{what} was last written by the stub `{name}`"),
+            Writer::Unwinder => format!("{what} was last written by the unwinder, from the tables"),
             Writer::Instruction { pc, .. } => format!("{what} was last written by {}", Self::quote(image, *pc)),
         });
         if let Writer::Instruction { pc, from } = writer {

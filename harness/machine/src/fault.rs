@@ -12,6 +12,8 @@ pub struct Fault {
     pub(crate) subject: Option<Subject>,
     /// Whether `pc` is a jump or a return that led to where there is no code.
     pub(crate) is_wild_jump: bool,
+    /// The page that could not be read or written.
+    pub(crate) page: Option<u64>,
 }
 
 /// What holds a wrong value, so that a diagnosis can say who wrote it.
@@ -23,7 +25,7 @@ pub(crate) enum Subject {
 
 impl Fault {
     pub fn new(kind: FaultKind, pc: impl Into<Option<u64>>, message: impl Into<String>) -> Fault {
-        Fault { kind, pc: pc.into(), message: message.into(), subject: None, is_wild_jump: false }
+        Fault { kind, pc: pc.into(), message: message.into(), subject: None, is_wild_jump: false, page: None }
     }
 
     pub(crate) fn about(self, subject: Subject) -> Fault {
@@ -61,12 +63,34 @@ pub enum FaultKind {
     Abi,
     /// A reload read something other than what its value's spill wrote.
     Spill,
+    /// An exception that a stub threw has left the function, with everything in order.
+    Exception,
+    /// The unwind or exception tables are wrong or missing.
+    Unwind,
+    /// A stack map is wrong or missing, or a pointer was used after its object had moved.
+    StackMap,
 }
 
 impl FaultKind {
-    pub const ALL: [FaultKind; 12] = {
+    pub const ALL: [FaultKind; 15] = {
         use FaultKind::*;
-        [Panic, Abort, Divide, Trap, Memory, StackOverflow, Illegal, Undefined, Hang, Limit, Abi, Spill]
+        [
+            Panic,
+            Abort,
+            Divide,
+            Trap,
+            Memory,
+            StackOverflow,
+            Illegal,
+            Undefined,
+            Hang,
+            Limit,
+            Abi,
+            Spill,
+            Exception,
+            Unwind,
+            StackMap,
+        ]
     };
 
     /// Its name in specs.
@@ -84,6 +108,9 @@ impl FaultKind {
             FaultKind::Limit => "limit",
             FaultKind::Abi => "abi",
             FaultKind::Spill => "spill",
+            FaultKind::Exception => "exception",
+            FaultKind::Unwind => "unwind",
+            FaultKind::StackMap => "stack-map",
         }
     }
 }

@@ -13,6 +13,8 @@ use spillc_link::origins::{self, Origins};
 use crate::Target;
 use crate::monitor::SpillSites;
 use crate::target::{AVR_DATA, AVR_DATA_END};
+use crate::unwind::Tables;
+use crate::unwind::stack_map::StackMaps;
 
 /// The most memory that the segments of one program may span.
 const MAX_SEGMENT_BYTES: u64 = 1 << 32;
@@ -30,12 +32,15 @@ pub struct Image {
     pub(crate) executable_stack: bool,
     pub(crate) firmware: Option<Firmware>,
     elf: Vec<u8>,
-    sections: Vec<(String, Range<usize>)>,
+    /// Each one's name, bytes in the file and address.
+    sections: Vec<(String, Range<usize>, u64)>,
     /// By location.
     symbols: Vec<Symbol>,
     by_name: FxHashMap<String, usize>,
     origins: OnceLock<Option<Origins>>,
     spill_sites: OnceLock<SpillSites>,
+    unwind_tables: OnceLock<Tables>,
+    stack_maps: OnceLock<Result<StackMaps, String>>,
 }
 
 #[derive(Clone, Debug)]
@@ -84,7 +89,7 @@ impl Image {
         let segments: Vec<_> = segments.collect::<Result<_, _>>()?;
         let sections = elf.section_headers.iter().filter_map(|header| {
             let range = header.file_range().filter(|range| range.start <= range.end && range.end <= file.len())?;
-            Some((elf.shdr_strtab.get_at(header.sh_name)?.to_owned(), range))
+            Some((elf.shdr_strtab.get_at(header.sh_name)?.to_owned(), range, header.sh_addr))
         });
         let mut symbols = symbols(&elf, &target, &segments);
         let code_pointer = |location| if own.arch == Arch::Avr { location / 2 } else { location };
@@ -119,6 +124,8 @@ impl Image {
             by_name,
             origins: OnceLock::new(),
             spill_sites: OnceLock::new(),
+            unwind_tables: OnceLock::new(),
+            stack_maps: OnceLock::new(),
             elf: file,
         })
     }
@@ -138,6 +145,14 @@ impl Image {
     /// A global symbol, else a local one.
     pub fn symbol(&self, name: &str) -> Option<&Symbol> {
         self.by_name.get(name).map(|&index| &self.symbols[index])
+    }
+
+    /// The variable in which avr-libc's `malloc`, or our runtime's, keeps the end of a heap that grows towards the stack.
+    pub(crate) fn avr_heap_end(&self) -> Option<&Symbol> {
+        ["__brkval", "__spillc_heap_top"]
+            .iter()
+            .find_map(|name| self.symbol(name))
+            .filter(|_| self.target.arch == Arch::Avr)
     }
 
     /// Whether the harness stands in for the function.
@@ -170,6 +185,23 @@ impl Image {
     /// Why each instruction exists, if the compiler said.
     pub fn origins(&self) -> Option<&Origins> {
         self.origins.get_or_init(|| Origins::read(self.target.arch, self.section(origins::SECTION)?).ok()).as_ref()
+    }
+
+    pub(crate) fn section_address(&self, name: &str) -> Option<u64> {
+        self.sections.iter().find(|section| section.0 == name).map(|section| section.2)
+    }
+
+    pub(crate) fn unwind_tables(&self) -> &Tables {
+        self.unwind_tables.get_or_init(|| Tables::read(self))
+    }
+
+    pub(crate) fn has_labelled_unwind_tables(&self) -> bool {
+        let mut labelled = self.origins().into_iter().flat_map(|origins| &origins.functions);
+        labelled.any(|function| self.unwind_tables().row(function.addresses.start).is_some())
+    }
+
+    pub(crate) fn stack_maps(&self) -> Result<&StackMaps, String> {
+        self.stack_maps.get_or_init(|| StackMaps::read(self)).as_ref().map_err(String::clone)
     }
 
     pub(crate) fn spill_sites(&self) -> &SpillSites {

@@ -22,14 +22,16 @@ mod registers;
 mod signature;
 mod target;
 mod unicorn;
+mod unwind;
 
 pub use attempt::Attempt;
 pub use bits::Bits;
 pub use diagnosis::{Diagnosis, Step};
 pub use fault::{Fault, FaultKind};
-pub use guest::{Blame, Call, Costs, Event, Guest};
+pub use guest::{Blame, Call, Costs, Event, Exception, Guest};
 pub use image::{Image, Symbol};
 pub use machine::{Buffer, Console, Jump, Placement, Recording, Sample, Store, Watch};
+pub use monitor::UnwindCheck;
 pub use registers::Register;
 pub use signature::{Extension, Kind, Param, Scalar, Signature, Ty, Value};
 pub use target::Target;

@@ -9,7 +9,7 @@ use spillc_ir::Arch;
 use crate::attempt::{Interrupts, Tracing};
 use crate::bits::mask;
 use crate::guest::Guard;
-use crate::monitor::{Monitor, View};
+use crate::monitor::{Monitor, UnwindCheck, View};
 use crate::registers::{Field, Reg};
 use crate::{Attempt, Fault, Image, Target, avr, unicorn};
 
@@ -30,6 +30,9 @@ pub(crate) trait Machine {
 
     /// Holds the coming call to the rules that this engine can check at full speed. The monitor has the rest.
     fn enforce(&mut self, _guards: &[Guard], _interrupts: Option<Interrupts>) {}
+
+    /// Takes the pages that hold an allocation away from the program, or gives them back.
+    fn set_accessible(&mut self, _range: Range<u64>, _on: bool) {}
 
     fn with_monitor(&mut self, look: &mut dyn FnMut(&mut Monitor, &mut dyn View));
 
@@ -73,6 +76,16 @@ pub(crate) trait Machine {
     fn set_field(&mut self, field: Field, value: u128) {
         let within = mask(field.bits) << field.shift;
         self.set(field.reg, self.get(field.reg) & !within | value << field.shift & within);
+    }
+}
+
+impl View for &mut (dyn Machine + 'static) {
+    fn get(&self, reg: Reg) -> u128 {
+        (**self).get(reg)
+    }
+
+    fn read(&mut self, location: u64, bytes: &mut [u8]) -> bool {
+        (**self).read(location, bytes)
     }
 }
 
@@ -129,6 +142,7 @@ pub struct Watch {
     pub profile: bool,
     pub path: bool,
     pub stores: bool,
+    pub unwind_tables: UnwindCheck,
 }
 
 /// The most jumps or stores that one [`Recording`] holds.
@@ -207,7 +221,7 @@ impl Lease {
             arch => Model {
                 target: Target::new(arch),
                 hooks_stores: watch.stores,
-                hooks_instructions: attempt.tracing != Tracing::Off,
+                hooks_instructions: attempt.tracing != Tracing::Off || attempt.checks_unwind_tables(image, watch),
             },
         };
         let pooled = POOL.with_borrow_mut(|pool| Some(pool.remove(pool.iter().rposition(|entry| entry.0 == model)?).1));

@@ -3,7 +3,7 @@
 use spillc_ir::Arch;
 
 /// A whole register of any target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Reg {
     /// A general register, by its number in instructions.
     Gpr(u8),
@@ -23,7 +23,7 @@ pub(crate) enum Reg {
 }
 
 /// Some bits of a register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Field {
     pub reg: Reg,
     pub shift: u32,

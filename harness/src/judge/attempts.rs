@@ -28,7 +28,7 @@ impl Context<'_> {
         let handler = self.case.setup.interrupt.as_ref().map(|name| self.handler(name)).transpose()?;
         let (first, further) = self.attempt_once(Attempt::first(0), checks, watch, handler);
         // Only the log of stores is judged. The rest of a recording is for costs.
-        let watch = Watch { stores: watch.stores, ..Watch::default() };
+        let watch = Watch { stores: watch.stores, unwind_tables: watch.unwind_tables, ..Watch::default() };
         for attempt in further {
             let (verdict, _) = self.attempt_once(attempt, checks, &watch, None);
             if !verdict.as_ref().is_ok_and(|(_, problems)| problems.is_empty()) {

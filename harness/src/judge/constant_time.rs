@@ -66,7 +66,12 @@ pub(super) fn check(context: &Context, wanted: &ConstantTime, stated: &Observed)
     let failure = |message: String| Problem::at(wanted.span, format!("constant-time: {message}"));
     for run in 0..wanted.runs + 2 {
         secrets.run = run;
-        let mut trial = Trial::new(context, spillcheck_machine::Attempt::first(0), &Watch { path: true, ..Watch::default() }, Some(&mut secrets))?;
+        let mut trial = Trial::new(
+            context,
+            spillcheck_machine::Attempt::first(0),
+            &Watch { path: true, ..Watch::default() },
+            Some(&mut secrets),
+        )?;
         let varied = trial.run()?;
         let inputs = ["all zeros", "all ones"].get(run as usize).copied().unwrap_or("random contents");
         if stated.recording.truncated || varied.recording.truncated {

@@ -6,8 +6,8 @@ use spillcheck_machine::{self as machine, Bits, Blame, Register, Scalar, Signatu
 use super::scope::Scope;
 use super::trial::{End, Observed, Trial, check_count};
 use crate::outcome::Measured;
-use crate::problem::Problem;
-use crate::spec::{Check, Count, Measure, Spanned, Text, Value};
+use crate::problem::{counted, Problem};
+use crate::spec::{Check, Count, Element, Measure, Spanned, Text, Value};
 
 /// The most names or characters of a long list or text that a message shows.
 const SHOWN: usize = 200;
@@ -53,6 +53,24 @@ fn value(
     Ok(stated.iter().zip(found).filter_map(|(stated, found)| scope.mismatch(what, stated, found)).take(3).collect())
 }
 
+fn deopt(scope: &mut Scope, expected: &Spanned<Vec<(Element, Text)>>) -> Result<Option<Problem>, Problem> {
+    let arch = scope.image().target.arch;
+    let types: Vec<_> = expected.value.iter().map(|(element, _)| super::memory::scalar_type(*element, arch)).collect();
+    let wrong = |why: String| Ok(Some(Problem::at(expected.span, format!("deopt: {why}"))));
+    let found = match scope.guest.deoptimisation_values(&types) {
+        Ok(Ok(found)) => found,
+        Ok(Err(count)) => return wrong(format!("expected {} values, got {count}", types.len())),
+        Err(fault) => return wrong(fault.message),
+    };
+    for (index, ((_, text), found)) in expected.value.iter().zip(&found).enumerate() {
+        let stated = scope.scalar(text, types[index], true)?;
+        if let Some(problem) = scope.mismatch(&format!("deopt value {index}"), &stated, found) {
+            return Ok(Some(problem));
+        }
+    }
+    Ok(None)
+}
+
 pub(super) fn in_stub(
     trial: &mut Trial,
     name: &Text,
@@ -62,6 +80,9 @@ pub(super) fn in_stub(
 ) -> Result<Vec<Problem>, Problem> {
     let mut problems = Vec::new();
     for check in checks {
+        if let Check::Deopt(expected) = check {
+            problems.extend(deopt(&mut trial.scope, expected)?);
+        }
         if let Check::Args(expected) = check {
             check_count(name, expected.span, expected.value.len(), signature)?;
             for (index, (expected, param)) in expected.value.iter().zip(&signature.params).enumerate() {
@@ -190,7 +211,7 @@ pub(super) fn behaviour(
             .rposition(|reply| !trial.context.applicable(&reply.expect).is_empty())
             .filter(|&last| last >= count);
         problems.extend(unjudged.map(|last| {
-            stub.name.problem(format!("`{}`: expected at least {} calls, got {count}", stub.name, last + 1))
+            stub.name.problem(format!("`{}`: expected at least {}, got {count}", stub.name, counted(last + 1, "call")))
         }));
     }
     Ok(problems)

@@ -13,7 +13,7 @@ use crate::spec::{Case, Element, Part, Region, Spanned, Spec, Text, Value, numbe
 /// The most bytes that one place may be given.
 const MAX_BYTES: u64 = 256 << 20;
 
-fn scalar_type(element: Element, arch: Arch) -> Scalar {
+pub(super) fn scalar_type(element: Element, arch: Arch) -> Scalar {
     match element {
         Element::Int(bits) => Scalar::Int(bits),
         Element::Usize => Scalar::Int(arch.pointer_bits()),
@@ -80,6 +80,8 @@ pub(super) fn refuse_unused_buffers(case: &Case, image: &Image) -> Result<(), Pr
         &mut texts,
     );
     scalars(replies().flat_map(|reply| &reply.returns), &mut texts);
+    let thrown = replies().flat_map(|reply| &reply.throws);
+    texts.extend(thrown.flat_map(|(exception, descriptor)| descriptor.iter().chain([exception])));
     for region in setup.memory.iter().chain(replies().flat_map(|reply| &reply.memory)) {
         let stored = region
             .parts
@@ -96,7 +98,12 @@ pub(super) fn refuse_unused_buffers(case: &Case, image: &Image) -> Result<(), Pr
     setup.memory.iter().find(is_unused).map_or(Ok(()), |Region { place, .. }| {
         let hint = suggestion(
             place.as_str(),
-            image.symbols().iter().map(|symbol| symbol.name.as_str()).chain(used.iter().copied()),
+            image
+                .symbols()
+                .iter()
+                .filter(|symbol| !symbol.is_code)
+                .map(|symbol| symbol.name.as_str())
+                .chain(used.iter().copied()),
         );
         Err(place.problem(format!(
             "`{place}` is not a global of the program, and no argument, pointer or stub refers to it{hint}"
@@ -142,7 +149,7 @@ impl Scope {
             }
             let is_buffer = is_buffer(region, regions, &image);
             if symbol.is_some_and(|symbol| at.is_some_and(|at| at != symbol.pointer))
-                || !is_buffer && (region.at.is_some() || region.align.is_some())
+                || !is_buffer && (region.at.is_some() || region.align.is_some() || region.managed)
             {
                 return Err(
                     place.problem(format!("`{place}` has its place already; only a fresh buffer can be given one"))
@@ -158,19 +165,31 @@ impl Scope {
             let usual = if image.target.arch == Arch::Avr { 1 } else { 16 };
             let align = region.align.unwrap_or(usual).max(alignment(place.as_str()));
             wanted.extend(
-                is_buffer.then_some((place, Buffer { size: size(spec, region, image.target.arch)?, align, placement })),
+                is_buffer
+                    .then_some((region, Buffer { size: size(spec, region, image.target.arch)?, align, placement })),
             );
         }
         wanted.sort_by_key(|(_, buffer)| !matches!(buffer.placement, Placement::At(_)));
-        for (place, buffer) in wanted {
-            let location =
-                self.guest.allocate(&buffer).map_err(|why| place.problem(format!("cannot place `{place}`: {why}")))?;
+        for (Region { place, managed, .. }, buffer) in wanted {
+            let made = if *managed { self.guest.allocate_managed(&buffer) } else { self.guest.allocate(&buffer) };
+            let location = made.map_err(|why| place.problem(format!("cannot place `{place}`: {why}")))?;
             self.buffers.insert(
                 place.to_string(),
                 Object { location, pointer: image.target.pointer(location), size: Some(buffer.size) },
             );
         }
         Ok(())
+    }
+
+    /// A pointer to a copy of an object, for `byval`. Where that is passed by address, the copy is the caller's job.
+    pub fn copy(&mut self, pointer: &Bits, size: u64, align: u64) -> Result<Bits, String> {
+        let target = self.image().target.clone();
+        let location = self.guest.allocate(&Buffer { size, align, placement: Placement::Anywhere })?;
+        let mut bytes = vec![0; size as usize];
+        if !self.guest.read(target.location(pointer.low() as u64), &mut bytes) || !self.guest.write(location, &bytes) {
+            return Err(format!("a `byval` argument is the address of the {size} bytes to pass"));
+        }
+        Ok(Bits::new(target.pointer(location).into(), pointer.width()))
     }
 
     pub fn contents<'a>(&self, spec: &Spec, region: &'a Region, expected: bool) -> Result<Contents<'a>, Problem> {

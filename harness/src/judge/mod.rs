@@ -130,6 +130,7 @@ impl<'a> Context<'a> {
                     || checks.iter().any(|check| matches!(check, Check::Executed(..))) && self.built.is_labelled(image),
                 path: case.setup.constant_time.is_some(),
                 stores: checks.iter().any(|check| matches!(check, Check::Writes(_))),
+                unwind_tables: case.setup.unwind_tables,
             };
             let observed;
             (observed, outcome.problems) = self.attempt(&checks, &watch)?;

@@ -11,7 +11,7 @@ use super::scope::{Scope, bits_of, readings};
 use super::{Context, expect};
 use crate::build::{PANIC_HOOK, parse_signature};
 use crate::outcome::Setback;
-use crate::problem::{Problem, suggestion};
+use crate::problem::{counted, Problem, suggestion};
 use crate::profile::readable;
 use crate::spec::{Call, Phase, Stub, Text, Value};
 
@@ -223,11 +223,15 @@ impl<'a> Trial<'a> {
                 .for_each(|(param, value)| extend_as_written(param, value));
         }
         self.scope.args.clear();
-        given
-            .iter()
-            .zip(&signature.params)
-            .map(|(value, param)| Ok(bits_of(&self.scope.value(value, &param.ty, false)?)))
-            .collect()
+        let argument = |(value, param): (&Value, &machine::Param)| {
+            let bits = bits_of(&self.scope.value(value, &param.ty, false)?);
+            match param.byval {
+                Some((size, align)) => self.scope.copy(&bits[0], size, align).map(|copy| vec![copy]),
+                None => Ok(bits),
+            }
+            .map_err(|why| Problem::at(value.span(), why))
+        };
+        given.iter().zip(&signature.params).map(argument).collect()
     }
 
     fn call(&mut self, call: machine::Call) -> Result<End, Setback> {
@@ -278,7 +282,7 @@ impl<'a> Trial<'a> {
         self.calls.push(index as u32);
         let Some(reply) = stub.replies.get(if stub.per_call { turn } else { 0 }) else {
             return Err(failed(
-                name.problem(format!("`{name}`: expected at most {turn} calls, one for each entry, got another")),
+                name.problem(format!("`{name}`: expected at most {}, one for each entry, got another", counted(turn, "call"))),
             ));
         };
         let mut signature = match &self.stub_signatures[index] {
@@ -298,6 +302,12 @@ impl<'a> Trial<'a> {
             }
         }
         self.scope.fill(self.context.spec, &reply.memory)?.map_err(during)?;
+        if let Some((exception, descriptor)) = &reply.throws {
+            let pointer = Scalar::Ptr(self.scope.image().target.arch.pointer_bits());
+            let address = |text| self.scope.scalar(text, pointer, false).map(|stated| stated.bits.low() as u64);
+            let (pointer, type_descriptor) = (address(exception)?, descriptor.as_ref().map(address).transpose()?);
+            return Ok(self.scope.guest.throw_from_stub(machine::Exception { pointer, type_descriptor }));
+        }
         let result = match &reply.returns {
             Some(value) => bits_of(&self.scope.value(value, &signature.result.ty, false)?),
             None => signature.result.ty.zero(),
@@ -328,7 +338,7 @@ pub(super) fn check_count(
         Some(first) if first.sret => "the first is the address of its result",
         _ => "",
     };
-    Err(Problem::at(span, format!("`{name}` takes {wanted} arguments, and {given} are given")).note(hint))
+    Err(Problem::at(span, format!("`{name}` takes {}, not {given}", counted(wanted, "argument"))).note(hint))
 }
 
 /// A fault of `what`, in words.

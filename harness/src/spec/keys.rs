@@ -116,6 +116,7 @@ pub(super) const CASE: Shape = Shape {
         ("table", Kind::List(&Kind::Shape("row")), "Arguments and results; each row is a test."),
         ("stubs", Kind::Map(&Kind::OneOrList(&Kind::Shape("stub"))), "Stand-ins for functions that are only declared."),
         LIMIT,
+        ("check-unwind-tables", Kind::Words(&["true", "false"]), "At every instruction. Default: only spillc's."),
         ("interrupt", Kind::Scalar, "An AVR interrupt handler, or its vector, to fire at every instruction in turn."),
         ("constant-time", Kind::Shape("constant-time"), "The same path and cycles for random contents."),
         ("expect", Kind::Shape("expect"), "What must hold after the call."),
@@ -155,13 +156,18 @@ pub(super) const STUB: Shape = Shape {
         ("expect", Kind::Shape("stub's expect"), "Judged when the stub is called."),
         ("memory", CONTENTS, "Bytes that the stub writes; $0 is its first argument."),
         ("returns", Kind::Any, "The result. Default: zero."),
+        ("throws", Kind::Scalar, "Unwinds instead of returning; landing pads receive this address."),
+        ("thrown-type", Kind::Scalar, "The type descriptor that a catch clause must name."),
     ],
     required: &[],
     selectors: false,
 };
 
+const DEOPT: (&str, Kind, &str) =
+    ("deopt", Kind::OneOrList(&Kind::Shape("part")), "The values in the call's stack map, with their types.");
+
 pub(super) const STUB_EXPECT: Shape =
-    Shape { name: "stub's expect", keys: &[ARGS, EXPECT_MEMORY, REGISTERS], required: &[], selectors: true };
+    Shape { name: "stub's expect", keys: &[ARGS, EXPECT_MEMORY, REGISTERS, DEOPT], required: &[], selectors: true };
 
 pub(super) const CONSTANT_TIME: Shape = Shape {
     name: "constant-time",
@@ -237,6 +243,7 @@ pub(super) const PART: Shape = Shape {
         ("zeros", Kind::Scalar, "This many zero bytes."),
         ("at", Kind::Scalar, "Puts a buffer at a fixed address."),
         ("in", Kind::Words(&["flash", "ram"]), "Puts a buffer in AVR flash."),
+        ("managed", Kind::Words(&["true", "false"]), "Makes a buffer an object that moves at every safepoint."),
         ("align", Kind::Scalar, "A buffer's alignment. Default: 16, and 1 on AVR."),
     ],
     required: &[],

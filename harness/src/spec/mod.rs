@@ -77,13 +77,21 @@ impl Spec {
     pub fn parse(source: Source) -> Result<Spec, String> {
         let source = Arc::new(source);
         let spec = yaml::parse(&source).and_then(|root| read::spec(&root, source.clone()));
-        spec.map_err(|problem| problem.render(Some(&source)))
+        spec.map_err(|problem| blame_odd_spaces(problem, &source).render(Some(&source)))
     }
 
     /// A path that the spec names, as seen from the working directory.
     pub fn resolve(&self, path: &Text) -> PathBuf {
         self.source.path.parent().unwrap_or(Path::new("")).join(path.as_str())
     }
+}
+
+/// Text pasted from a web page can hold spaces that YAML does not take for spaces, and that nobody can see.
+fn blame_odd_spaces(problem: Problem, source: &Source) -> Problem {
+    let line = problem.span.map_or(1, |span| span.start.line);
+    let has_one = |&line: &u32| source.text[source.line(line)].contains(['\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}']);
+    let found = (line.saturating_sub(1).max(1)..=line).find(has_one);
+    problem.note(found.map_or_else(String::new, |line| format!("line {line} holds a no-break or other unusual space")))
 }
 
 /// Extra words for each tool's command line.
@@ -142,6 +150,7 @@ pub struct Setup {
     pub constant_time: Option<ConstantTime>,
     /// The AVR interrupt handler to fire at every instruction boundary.
     pub interrupt: Option<Text>,
+    pub unwind_tables: spillcheck_machine::UnwindCheck,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -176,6 +185,7 @@ pub struct Region {
     pub place: Text,
     pub at: Option<Spanned<u64>>,
     pub in_flash: bool,
+    pub managed: bool,
     pub align: Option<u64>,
     pub parts: Vec<Spanned<Part>>,
 }
@@ -213,6 +223,8 @@ pub struct Reply {
     pub expect: Vec<Arc<Layer>>,
     pub memory: Vec<Region>,
     pub returns: Option<Value>,
+    /// The exception, and its type's descriptor.
+    pub throws: Option<(Text, Option<Text>)>,
 }
 
 #[derive(Debug)]
@@ -242,6 +254,8 @@ pub enum Check {
     Returns(Value),
     Args(Spanned<Vec<Value>>),
     Memory(Region),
+    /// The values that a stack map gives.
+    Deopt(Spanned<Vec<(Element, Text)>>),
     Register(Text, Text),
     Calls(Spanned<Vec<Text>>),
     Writes(Spanned<Vec<Region>>),
@@ -271,6 +285,7 @@ impl Check {
             Check::Returns(value) => value.span(),
             Check::Args(Spanned { span, .. })
             | Check::Calls(Spanned { span, .. })
+            | Check::Deopt(Spanned { span, .. })
             | Check::Writes(Spanned { span, .. })
             | Check::Fault(Spanned { span, .. }, _) => *span,
             Check::Count(_, count) | Check::Executed(_, count) => count.span,

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use spillcheck_machine::Target;
 
+use spillcheck_machine::UnwindCheck;
+
 use super::keys::{self, Fields};
 use super::read_expect::layers;
 use super::read_memory::regions;
@@ -153,6 +155,11 @@ fn case(node: &Node, limit: Option<u64>) -> Result<Vec<Case>, Problem> {
         limit: fields.read("limit", count)?.or(limit),
         constant_time: fields.read("constant-time", constant_time)?,
         interrupt: fields.read("interrupt", Node::text)?,
+        unwind_tables: fields
+            .read("check-unwind-tables", |node| {
+                choice(node, &[("true", UnwindCheck::All), ("false", UnwindCheck::None)])
+            })?
+            .unwrap_or_default(),
     };
     let case = Case {
         name: name(fields.required("name"))?,
@@ -216,7 +223,15 @@ fn stub(name: &Text, node: &Node) -> Result<Stub, Problem> {
             (None, signature) => stub.signature = signature,
             _ => {}
         }
+        let throws = match (fields.read("throws", Node::text)?, fields.read("thrown-type", Node::text)?) {
+            (Some(exception), _) if fields.get("returns").is_some() => {
+                return Err(exception.problem("a stub either returns or throws"));
+            }
+            (None, Some(descriptor)) => return Err(descriptor.problem("`thrown-type` has no effect without `throws`")),
+            (exception, descriptor) => exception.map(|exception| (exception, descriptor)),
+        };
         stub.replies.push(Reply {
+            throws,
             expect: fields.all("expect", |node| layers(node, &keys::STUB_EXPECT))?,
             memory: fields.all("memory", |node| regions(node, false))?,
             returns: fields.read("returns", value)?,

@@ -8,7 +8,7 @@ use spillcheck_machine::FaultKind;
 
 use super::keys::{self, Shape};
 use super::read::{choice, count, each, value, values};
-use super::read_memory::regions;
+use super::read_memory::{regions, typed_scalars};
 use super::yaml::Node;
 use super::{Check, Count, Layer, Measure, Selector, Spanned, Text};
 use crate::build::{Family, Level};
@@ -42,6 +42,7 @@ fn collect(node: &Node, shape: &'static Shape, when: &[Selector], layers: &mut V
             "returns" => checks.push(Check::Returns(value(node)?)),
             "args" => checks.push(Check::Args(values(node)?)),
             "memory" => checks.extend(not_empty(node).and(regions(node, false))?.into_iter().map(Check::Memory)),
+            "deopt" => checks.push(Check::Deopt(Spanned { value: typed_scalars(key, node)?, span })),
             "registers" => {
                 for (name, value) in not_empty(node)? {
                     checks.push(Check::Register(name.clone(), value.text()?));

@@ -13,18 +13,20 @@ pub(super) fn regions(node: &Node, creates: bool) -> Result<Vec<Region>, Problem
 }
 
 fn region(place: &Text, node: &Node, creates: bool) -> Result<Region, Problem> {
-    let mut region = Region { place: place.clone(), at: None, in_flash: false, align: None, parts: Vec::new() };
+    let mut region =
+        Region { place: place.clone(), at: None, in_flash: false, managed: false, align: None, parts: Vec::new() };
     for (index, node) in node.one_or_more()?.iter().enumerate() {
         let before = region.parts.len();
         for (key, node) in keys::PART.fields(node)?.entries {
             match key.as_str() {
-                "at" | "in" | "align" if !creates || index > 0 => {
+                "at" | "in" | "align" | "managed" if !creates || index > 0 => {
                     return Err(
                         key.problem(format!("`{key}` belongs in the first part of a buffer in the case's `memory`"))
                     );
                 }
                 "at" => region.at = Some(Spanned { value: count(node)?, span: node.span() }),
                 "in" => region.in_flash = choice(node, &[("flash", true), ("ram", false)])?,
+                "managed" => region.managed = choice(node, &[("true", true), ("false", false)])?,
                 "align" => match count(node)? {
                     align if align.is_power_of_two() && align <= MAX_ALIGN => region.align = Some(align),
                     _ => return Err(node.unexpected(&format!("a power of two up to {MAX_ALIGN}"))),
@@ -40,6 +42,22 @@ fn region(place: &Text, node: &Node, creates: bool) -> Result<Region, Problem> {
         return Err(place.problem(format!("`{place}` has no contents; give for example `zeros: 8`")));
     }
     Ok(region)
+}
+
+/// Reads parts that hold only scalars, as one list.
+pub(super) fn typed_scalars(key: &Text, node: &Node) -> Result<Vec<(Element, Text)>, Problem> {
+    let mut scalars = Vec::new();
+    let is_empty = node.list().is_ok_and(|list| list.is_empty());
+    for part in if is_empty { Vec::new() } else { region(key, node, false)?.parts } {
+        let Part::Scalars(element, texts) = part.value else {
+            return Err(Problem::at(
+                part.span,
+                format!("`{key}` takes numbers and addresses, as in [{{i32: 5}}, {{ptr: node}}]"),
+            ));
+        };
+        scalars.extend(texts.into_iter().map(|text| (element, text)));
+    }
+    Ok(scalars)
 }
 
 fn part(kind: &str, node: &Node) -> Result<Part, Problem> {

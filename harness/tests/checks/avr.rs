@@ -83,8 +83,12 @@ pub const CLASSIC: &[Pair] = &[
     .with("before: [{call: __vector_1}]"),
 ];
 
-pub const TINY: &[Pair] =
-    &[pair("missing-opcode", ".word {0x0f88|0x9f88}; clr r1; ret", "attiny85 has no instruction `mul r24, r24`", "mul")];
+pub const TINY: &[Pair] = &[pair(
+    "missing-opcode",
+    ".word {0x0f88|0x9f88}; clr r1; ret",
+    "attiny85 has no instruction `mul r24, r24`",
+    "mul",
+)];
 
 pub const XMEGA: &[Pair] = &[pair(
     "split-stack-pointer",

@@ -4,6 +4,8 @@
 
 mod avr;
 mod s390x;
+mod safepoints;
+mod tables;
 mod x86;
 
 use std::fs;
@@ -49,12 +51,16 @@ fn choose(text: &str, is_broken: bool) -> String {
     chosen
 }
 
-/// The exit status and the report.
 fn judge(target: &str, compiler: &str, pair: &Pair, is_broken: bool) -> (Option<i32>, String) {
-    let folder = tempdir().unwrap();
     let code = choose(pair.code, is_broken).replace(';', "\n");
-    fs::write(folder.path().join("f.s"), format!(".text\n.globl f\nf:\n{code}\n")).unwrap();
-    let spec = format!("program: f.s\ntargets: ['{target}']\ncases: [{{name: f, call: f, {}}}]\n", pair.case);
+    run_spec(target, compiler, ("f.s", &format!(".text\n.globl f\nf:\n{code}\n")), pair.case)
+}
+
+/// The exit status and the report for one case that calls `f`.
+fn run_spec(target: &str, compiler: &str, (file, program): (&str, &str), case: &str) -> (Option<i32>, String) {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join(file), program).unwrap();
+    let spec = format!("program: {file}\ntargets: ['{target}']\ncases: [{{name: f, call: f, {case}}}]\n");
     fs::write(folder.path().join("f.yaml"), spec).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_spillcheck"));
     let done = command.args(["test", "f.yaml", "--compiler", compiler]).current_dir(folder.path()).output().unwrap();
@@ -82,6 +88,10 @@ fn main() {
         trials("i686", "i686-linux-gnu-gcc", x86::I686),
         trials("x86_64", "x86_64-linux-gnu-gcc", x86::X86_64),
         trials("s390x", "s390x-linux-gnu-gcc", s390x::PAIRS),
+        trials("avr", "avr-gcc", tables::AVR),
+        trials("i686", "i686-linux-gnu-gcc", tables::I686),
+        trials("x86_64", "x86_64-linux-gnu-gcc", tables::X86_64),
+        trials("s390x", "s390x-linux-gnu-gcc", tables::S390X),
     ];
-    spillcheck_testkit::main(columns.into_iter().flatten().collect())
+    spillcheck_testkit::main(columns.into_iter().flatten().chain(safepoints::trials()).collect())
 }

@@ -53,7 +53,7 @@ enum Part {
     Indirect(Leaf),
 }
 
-fn parts(param: &Param, target: &Target) -> Result<Vec<Part>, String> {
+fn parts(param: &Param, target: &Target, is_argument: bool) -> Result<Vec<Part>, String> {
     let mut parts = Vec::new();
     for leaf in param.ty.leaves() {
         let bits = leaf.scalar.bits();
@@ -69,6 +69,10 @@ fn parts(param: &Param, target: &Target) -> Result<Vec<Part>, String> {
                 parts.push(Part::Vector(lanes(leaf).map(whole).collect(), 128 / count))
             }
             Some(count) => return Err(unsupported(format_args!("a vector of {count} lanes of {bits} bits"))),
+            // Without vector registers, LLVM takes several 64-bit lanes for the parts of one wide integer.
+            None if is_argument && bits == 64 && leaf.lanes > Some(1) && !matches!(leaf.scalar, Scalar::Float(_)) => {
+                parts.push(Part::Indirect(leaf));
+            }
             None => parts.extend(lanes(leaf).map(|leaf| match leaf.scalar {
                 _ if bits > 64 => Part::Indirect(leaf),
                 Scalar::Float(_) => Part::Float(whole(leaf)),
@@ -113,7 +117,10 @@ fn plan(target: &Target, signature: &Signature) -> Result<Plan, String> {
     let mut free = Free { general: 2..7, floats: FLOATS, vectors: VECTORS };
     let mut for_result = Free { general: 2..6, floats: FLOATS, vectors: VECTORS };
     let result = &signature.result;
-    match parts(result, target)?.iter().map(|part| for_result.take(part, result.extension)).collect::<Option<Vec<_>>>()
+    match parts(result, target, false)?
+        .iter()
+        .map(|part| for_result.take(part, result.extension))
+        .collect::<Option<Vec<_>>>()
     {
         Some(pieces) => plan.result = pieces.concat(),
         None => {
@@ -126,7 +133,7 @@ fn plan(target: &Target, signature: &Signature) -> Result<Plan, String> {
             free.vectors = &[];
         }
         let mut pieces = Vec::new();
-        for part in parts(param, target)? {
+        for part in parts(param, target, true)? {
             pieces.extend(argument(&part, param.extension, target, &mut free, &mut plan));
         }
         plan.args.push(Passing::Pieces(pieces));
@@ -151,8 +158,8 @@ fn argument(part: &Part, extension: Extension, target: &Target, free: &mut Free,
             let register = if has_vectors(target) { 128 } else { 64 };
             let size = chunks(0, leaf.scalar.bits(), register).len() as u32 * register / 8;
             let pointer = free.pointer(plan);
-            let block = plan.add_block(size.into(), 8, pointer);
-            in_block(block, Leaf { offset: 0, ..leaf }, size, true, extension).collect()
+            let block = plan.add_block(u64::from(size * leaf.lanes.unwrap_or(1)), 8, pointer);
+            lanes(Leaf { offset: 0, ..leaf }).flat_map(|lane| in_block(block, lane, size, true, extension)).collect()
         }
     }
 }

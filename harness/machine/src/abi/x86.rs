@@ -195,10 +195,15 @@ impl Planner<'_> {
         let may_use_general = word == 64
             || param.in_register
             || implicit && !(param.sret && self.signature.convention != Convention::FAST);
+        let is_whole = matches!(param.ty.kind, crate::Kind::Scalar(_));
         let mut pieces = Vec::new();
         for leaf in param.ty.leaves() {
-            // An i128 is never split between registers and the stack, where it is aligned.
-            let whole_on_stack = leaf.scalar == Scalar::Int(128) && (word == 32 || self.free.general.len() < 2);
+            // i686 passes an fp128 as it does an i128.
+            let is_quad = word == 32 && leaf.scalar == Scalar::Float(FloatKind::Fp128);
+            let leaf = if is_quad { Leaf { scalar: Scalar::Int(128), ..leaf } } else { leaf };
+            // Outside an aggregate, an i128 is aligned on the stack, and x86-64 does not split it.
+            let lacks_registers = if word == 32 { !may_use_general } else { self.free.general.len() < 2 };
+            let whole_on_stack = is_whole && leaf.scalar == Scalar::Int(128) && lacks_registers;
             if whole_on_stack {
                 self.plan.push(0, 16);
             }
@@ -212,8 +217,7 @@ impl Planner<'_> {
                         (None, if word == 64 { 16 } else { 12 }, if word == 64 { 16 } else { 4 })
                     }
                     Part::Float(chunk, kind) => {
-                        let by_request =
-                            kind != FloatKind::Fp128 && (param.in_register || self.is_fast_i686() && kind.bits() > 16);
+                        let by_request = param.in_register || self.is_fast_i686() && kind.bits() > 16;
                         let reg = (word == 64 || by_request).then(|| self.free.vectors.next().map(Reg::Vec)).flatten();
                         let size = u64::from(chunk.bits / 8).max(slot);
                         (reg, size, if size == 16 || self.is_fast_i686() { size } else { slot })

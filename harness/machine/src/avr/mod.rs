@@ -141,8 +141,12 @@ impl Engine {
         Some(self.loaded.as_ref()?.0.symbol(name)?.pointer as u32)
     }
 
+    fn heap_end_pointer(&self) -> Option<u32> {
+        Some(self.loaded.as_ref()?.0.avr_heap_end()?.pointer as u32)
+    }
+
     fn stack_checks(&self, free_stack: bool) -> StackChecks {
-        let heap_end_pointer = self.symbol_address("__brkval");
+        let heap_end_pointer = self.heap_end_pointer();
         StackChecks { range: addresses(&self.stack()), free_stack, heap_end_pointer, split_writes: true }
     }
 }
@@ -222,7 +226,7 @@ impl Machine for Engine {
     }
 
     fn heap_end(&mut self) -> u64 {
-        let bytes = self.symbol_address("__brkval").and_then(|pointer| self.core.data(pointer, 2).ok());
+        let bytes = self.heap_end_pointer().and_then(|pointer| self.core.data(pointer, 2).ok());
         bytes.map_or(0, |bytes| AVR_DATA + u64::from(u16::from_le_bytes([bytes[0], bytes[1]])))
     }
 

@@ -1,22 +1,26 @@
 //! A program in a machine, driven one call at a time.
 
+mod collect;
 mod explain;
 mod guards;
 mod startup;
+mod throw;
 
 use std::sync::Arc;
 
 use spillc_ir::{Arch, Convention};
 
+use self::collect::Heap;
 pub use self::explain::Blame;
 use self::guards::Guards;
 pub(crate) use self::guards::{Guard, without};
+pub use self::throw::Exception;
 use crate::abi::Abi;
 use crate::attempt::Tracing;
 use crate::boundary::{Boundary, Duty, Frame, StubFrame};
 use crate::diagnosis::Writer;
 use crate::machine::{Lease, Stop};
-use crate::monitor::MONITORED;
+use crate::monitor::{MONITORED, UnwindCheck};
 use crate::registers::Reg;
 use crate::{Attempt, Bits, Buffer, Console, Fault, FaultKind, Image, Recording, Register, Signature, Value, Watch};
 
@@ -92,6 +96,10 @@ pub struct Guest {
     earlier_instructions: u64,
     deepest: u64,
     has_faulted: bool,
+    heap: Heap,
+    /// Those that stubs have thrown.
+    exceptions: Vec<Exception>,
+    unwind_check: UnwindCheck,
 }
 
 impl Guest {
@@ -124,6 +132,13 @@ impl Guest {
             earlier_instructions: 0,
             deepest: 0,
             has_faulted: false,
+            heap: Heap::default(),
+            exceptions: Vec::new(),
+            unwind_check: if attempt.checks_unwind_tables(image, watch) {
+                watch.unwind_tables
+            } else {
+                UnwindCheck::None
+            },
         })
     }
 
@@ -212,7 +227,7 @@ impl Guest {
         };
         // What a heap will need is not known.
         let room =
-            (top - stack.start).saturating_sub(needed + 256 * u64::from(self.image.symbol("__brkval").is_some()) + 96);
+            (top - stack.start).saturating_sub(needed + 256 * u64::from(self.image.avr_heap_end().is_some()) + 96);
         top - if shift <= room { shift } else { 0 }
     }
 
@@ -232,7 +247,10 @@ impl Guest {
         let plan = self.boundary.abi.plan(call.signature).map_err(Event::CannotJudge)?;
         self.deepest = self.deepest.max(self.costs().stack);
         let (top, duty, stack) = (self.stack_top(), self.duty(&call), self.machine.stack());
-        let frame = self.boundary.enter(&mut *self.machine, top, plan, call.args, duty)?;
+        self.send_objects_out()?;
+        let mut args = call.args.to_vec();
+        args.iter_mut().zip(&call.signature.params).for_each(|(arg, param)| self.heap.show_to_program(&param.ty, arg));
+        let frame = self.boundary.enter(&mut *self.machine, top, plan, &args, duty)?;
         self.deepest = self.deepest.max(self.image.target.pointer(top) - frame.sp);
         self.guards.arm(&mut *self.machine, &frame.caller_frame);
         (self.pc, self.base_sp) = (call.function, frame.sp);
@@ -242,6 +260,10 @@ impl Guest {
         let (guards, is_first) = (&self.guards.armed, self.attempt.is_costed());
         self.machine.enforce(guards, self.attempt.interrupts.filter(|interrupts| interrupts.call == self.calls_made));
         self.machine.with_monitor(&mut |monitor, _| monitor.start_checks(stack.clone(), guards, is_first));
+        if self.unwind_check != UnwindCheck::None {
+            let (whose, abi, back) = (self.unwind_check, &self.boundary.abi, self.machine.return_address());
+            self.machine.with_monitor(&mut |monitor, _| monitor.check_unwind_tables(whose, abi, back));
+        }
         self.blame_changes_on(|| Writer::Nobody);
         self.calls_made += 1;
         Ok(())
@@ -265,7 +287,24 @@ impl Guest {
 
     /// Runs until something needs the caller. It is a fault to pass `limit` instructions in all.
     pub fn run(&mut self, limit: u64) -> Event {
-        let event = self.run_to_breakpoint(limit).map_or_else(|event| event, |()| self.at_breakpoint());
+        let mut event = loop {
+            if let Err(event) = self.run_to_breakpoint(limit) {
+                break event;
+            }
+            match self.resume_unwinding() {
+                Some(Ok(())) => {}
+                Some(Err(event)) => break event,
+                None => break self.at_breakpoint(),
+            }
+        };
+        match (self.bring_objects_home(), &mut event) {
+            (_, Event::Fault(fault)) if fault.page.is_some_and(|page| self.heap.is_stale(page)) => {
+                fault.kind = FaultKind::StackMap;
+                fault.message = "used a pointer to where a managed object was before a safepoint moved it".into();
+            }
+            (Ok(()), _) | (_, Event::Fault(_)) => {}
+            (Err(fault), _) => event = fault.into(),
+        }
         self.has_faulted |= matches!(event, Event::Fault(_));
         event
     }
@@ -328,11 +367,16 @@ impl Guest {
         if let Some(name) = self.image.slot_at(self.pc) {
             return Event::Stub(name.to_owned());
         }
+        if self.pc == 0 && self.image.symbol("abort").is_none_or(|abort| abort.location != 0) {
+            let message = "jumped to address 0, which restarts the program".to_owned();
+            return Fault { message, ..Fault::wild_jump(None, 0) }.into();
+        }
         if self.pc != self.machine.return_address() {
             return Fault::new(FaultKind::Abort, self.caller(), "`abort` was called").into();
         }
         let Some((frame, signature)) = self.call.take() else { return Fault::wild_jump(None, self.pc).into() };
-        let result = self.boundary.leave(&mut *self.machine, &frame, &signature);
+        let mut result = self.boundary.leave(&mut *self.machine, &frame, &signature);
+        result.iter_mut().for_each(|value| self.heap.show_to_harness(&signature.result.ty, value));
         self.returned = Some(frame);
         result
             .and_then(|value| self.guards.check(&mut *self.machine).map(|()| value))
@@ -349,7 +393,8 @@ impl Guest {
     /// After [`Event::Stub`], checks the call and returns its arguments.
     pub fn enter_stub(&mut self, signature: &Signature) -> Result<Vec<Value>, Event> {
         let plan = self.boundary.abi.plan(signature).map_err(Event::CannotJudge)?;
-        let (frame, args) = self.boundary.enter_stub(&mut *self.machine, plan, signature)?;
+        let (frame, mut args) = self.boundary.enter_stub(&mut *self.machine, plan, signature)?;
+        args.iter_mut().zip(&signature.params).for_each(|(arg, param)| self.heap.show_to_harness(&param.ty, arg));
         if self.image.slot_at(self.pc).is_some() {
             self.boundary.check_alignment(&frame)?;
         }
@@ -359,10 +404,12 @@ impl Guest {
 
     /// Returns from the stub that [`Guest::enter_stub`] entered.
     pub fn leave_stub(&mut self, signature: &Signature, result: &Value) -> Result<(), Event> {
-        let frame = self.stub.take().expect("a stub has been entered");
+        self.collect_garbage()?;
+        let (frame, mut result) = (self.stub.take().expect("a stub has been entered"), result.clone());
+        self.heap.show_to_program(&signature.result.ty, &mut result);
         let (image, slot) = (self.image.clone(), self.pc);
         self.blame_changes_on(|| Writer::Stub(image.place(slot)));
         self.pc = frame.return_address;
-        Ok(self.boundary.leave_stub(&mut *self.machine, &frame, signature, result)?)
+        Ok(self.boundary.leave_stub(&mut *self.machine, &frame, signature, &result)?)
     }
 }

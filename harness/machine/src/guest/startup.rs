@@ -38,6 +38,8 @@ impl Guest {
         }
         let pointer = self.image.target.arch.pointer_bits();
         if self.image.target.arch == Arch::Avr {
+            // That is where a call through a null pointer goes.
+            self.machine.set_breakpoint(0, main != 0);
             // Nothing on its stack is needed again, and its start-up code passes no arguments.
             return Ok(vec![vec![Bits::new(0, pointer)]; 3]);
         }

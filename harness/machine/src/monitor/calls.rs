@@ -3,30 +3,43 @@
 //! Correct code leaves a function in many ways: `longjmp`, a pushed address and a return, a jump through a register. So
 //! nothing here accuses, and a call is over when SP rises past it.
 
-struct Call {
-    site: u64,
-    return_address: u64,
-    /// SP at the callee's first instruction.
-    sp: u64,
+pub(super) struct Call {
+    /// `None` for the harness's own.
+    pub site: Option<u64>,
+    pub return_address: u64,
+    /// SP at the callee's first instruction, and its callee-saved registers if unwind tables are being checked.
+    pub sp: u64,
+    pub saved: Vec<u128>,
 }
 
 #[derive(Default)]
 pub(super) struct CallStack(Vec<Call>);
 
 impl CallStack {
-    pub fn enter(&mut self, site: u64, return_address: u64, sp: u64) {
-        self.0.push(Call { site, return_address, sp });
+    pub fn enter(&mut self, call: Call) {
+        self.0.push(call);
     }
 
-    /// Execution has reached `pc` other than by a call.
-    pub fn arrive(&mut self, pc: u64, sp: u64) {
+    /// Execution has reached `pc` other than by a call. Returns whether any call that this ends has simply returned.
+    pub fn arrive(&mut self, pc: u64, sp: u64) -> bool {
+        let mut is_regular = true;
         // Where the return address is in a register, SP is the same on both sides of a call.
-        while self.0.last().is_some_and(|call| sp > call.sp || (sp == call.sp && pc == call.return_address)) {
-            self.0.pop();
+        while let Some(call) = self.0.pop_if(|call| sp > call.sp || (sp == call.sp && pc == call.return_address)) {
+            is_regular &= pc == call.return_address;
         }
+        is_regular
+    }
+
+    /// An exception has landed in the frame whose SP is this.
+    pub fn unwind(&mut self, sp: u64) {
+        while self.0.pop_if(|call| call.sp <= sp && call.site.is_some()).is_some() {}
+    }
+
+    pub fn innermost(&self) -> Option<&Call> {
+        self.0.last()
     }
 
     pub fn sites(&self) -> impl Iterator<Item = u64> {
-        self.0.iter().rev().map(|call| call.site)
+        self.0.iter().rev().filter_map(|call| call.site)
     }
 }

@@ -5,6 +5,7 @@
 
 mod calls;
 mod spills;
+mod tables;
 mod trace;
 
 use std::ops::Range;
@@ -14,11 +15,14 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spillc_ir::Arch;
 
-use self::calls::CallStack;
+use self::calls::{Call, CallStack};
 pub(crate) use self::spills::SpillSites;
 use self::spills::Spills;
+use self::tables::TableCheck;
+pub use self::tables::UnwindCheck;
 pub(crate) use self::trace::Tracer;
 use crate::abi::Abi;
+use crate::bits::mask;
 use crate::disassembly::{Shape, shape};
 use crate::guest::Guard;
 use crate::registers::Reg;
@@ -68,6 +72,9 @@ pub(crate) struct Monitor {
     image: Arc<Image>,
     bounds: Option<Bounds>,
     spills: Option<Spills>,
+    tables: Option<TableCheck>,
+    /// Where the harness's call returns to, until the call stack has been told of it.
+    new_call: Option<u64>,
     pub tracer: Option<Tracer>,
     calls: CallStack,
     shapes: FxHashMap<u64, Shape>,
@@ -83,6 +90,8 @@ impl Monitor {
             image: image.clone(),
             bounds: None,
             spills: None,
+            tables: None,
+            new_call: None,
             tracer: None,
             calls: CallStack::default(),
             shapes: FxHashMap::default(),
@@ -101,13 +110,18 @@ impl Monitor {
         self.calls = CallStack::default();
     }
 
+    /// Adds the check of unwind tables, for a call that returns to `back`.
+    pub fn check_unwind_tables(&mut self, whose: UnwindCheck, abi: &Abi, back: u64) {
+        (self.tables, self.new_call) = (Some(TableCheck { whose, saved: abi.saved.clone() }), Some(back));
+    }
+
     pub fn end_checks(&mut self) {
-        (self.bounds, self.spills) = (None, None);
+        (self.bounds, self.spills, self.tables) = (None, None, None);
     }
 
     pub fn detail(&self) -> Detail {
         match self {
-            Monitor { tracer: Some(_), .. } => Detail::Instructions,
+            Monitor { tracer: Some(_), .. } | Monitor { tables: Some(_), .. } => Detail::Instructions,
             Monitor { bounds: None, spills: None, .. } => Detail::Nothing,
             _ => Detail::Accesses,
         }
@@ -152,7 +166,11 @@ impl Monitor {
     /// The program is about to run, and the harness may have changed the machine.
     pub fn resume(&mut self, pc: u64, view: &mut dyn View) {
         self.accesses.clear();
-        self.calls.arrive(pc, view.get(Reg::Sp) as u64);
+        match self.new_call.take() {
+            Some(back) => self.enter(None, back, view),
+            None => _ = self.calls.arrive(pc, view.get(Reg::Sp) as u64),
+        }
+        self.check_tables(pc, view);
         if let Some(tracer) = &mut self.tracer {
             tracer.resume(view);
         }
@@ -163,12 +181,18 @@ impl Monitor {
     pub fn executed(&mut self, pc: u64, next: u64, rewritten: u32, view: &mut dyn View) -> bool {
         let (shape, sp) = (self.shape(pc), view.get(Reg::Sp) as u64);
         let after = pc + u64::from(shape.size);
-        // A call of the next instruction only pushes its address.
-        if shape.is_call && next != after {
-            self.calls.enter(pc, after, sp);
-        } else {
-            self.calls.arrive(next, sp);
+        // A call of the next instruction only yields its address, unless another function starts there.
+        let starts_function = || {
+            self.image.slot_at(next).is_some()
+                || self.image.function_at(next).is_some_and(|it| it.location == next && it.size > 0)
+        };
+        if shape.is_call && (next != after || starts_function()) {
+            self.enter(Some(pc), after, view);
+        } else if !self.calls.arrive(next, sp) {
+            // After `longjmp`, or a tail call that moves the return address, the true caller is a matter of opinion.
+            self.tables = None;
         }
+        self.check_tables(next, view);
         if let Some(tracer) = &mut self.tracer {
             tracer.executed(&self.image, pc, rewritten, &self.accesses, view);
         }
@@ -176,9 +200,44 @@ impl Monitor {
         self.fault.is_none()
     }
 
+    fn enter(&mut self, site: Option<u64>, return_address: u64, view: &dyn View) {
+        let saved = self.tables.iter().flat_map(|tables| &tables.saved);
+        let saved = saved.map(|field| view.get(field.reg) >> field.shift & mask(field.bits)).collect();
+        self.calls.enter(Call { site, return_address, sp: view.get(Reg::Sp) as u64, saved });
+    }
+
+    fn check_tables(&mut self, pc: u64, view: &mut dyn View) {
+        if let (Some(tables), Some(call), None) = (&self.tables, self.calls.innermost(), &self.fault) {
+            self.fault = tables.check(&self.image, pc, view.get(Reg::Sp) as u64, call, view);
+        }
+    }
+
+    /// Reports the accesses of the s390x instruction at `pc`, which is about to run, if it is MVC, NC, CLC, OC or XC.
+    pub fn storage_to_storage(&mut self, pc: u64, view: &dyn View) -> bool {
+        let Some(&[opcode @ (0xd2 | 0xd4..=0xd7), last, a, b, c, d]) = self.image.bytes_at(pc).first_chunk() else {
+            return true;
+        };
+        let [to, from] = [[a, b], [c, d]].map(u16::from_be_bytes).map(|operand| {
+            let base = if operand >> 12 == 0 { 0 } else { view.get(Reg::Gpr((operand >> 12) as u8)) as u64 };
+            base.wrapping_add(u64::from(operand & 0xfff))
+        });
+        let (sp, length) = (view.get(Reg::Sp) as u64, u64::from(last) + 1);
+        [(from, false), (to, opcode != 0xd5)].into_iter().all(|(start, write)| {
+            start.checked_add(length).is_none()
+                || (0..length).step_by(8).all(|at| {
+                    self.access(pc, sp, Access { location: start + at, size: (length - at).min(8) as u8, write })
+                })
+        })
+    }
+
+    /// An exception has landed in the frame whose SP is this.
+    pub fn unwound(&mut self, sp: u64) {
+        self.calls.unwind(sp);
+    }
+
     /// An interrupt has come before the instruction at `pc`.
     pub fn interrupted(&mut self, pc: u64, view: &mut dyn View) {
-        self.calls.enter(pc, pc, view.get(Reg::Sp) as u64);
+        self.enter(Some(pc), pc, view);
         self.accesses.clear();
         if let Some(tracer) = &mut self.tracer {
             tracer.interrupted(view);

@@ -1,6 +1,10 @@
 //! The little of Linux that a static program needs. Nothing reaches the host's files or network.
 
-use super::Engine;
+use unicorn_engine::Prot;
+
+use super::pages::{DATA_BYTES, Fill, PAGE};
+use super::x86::THREAD_ENTRY;
+use super::{Engine, GUARD};
 use crate::machine::{Machine, Stop};
 use crate::registers::Reg;
 use crate::{Bits, Image};
@@ -9,19 +13,43 @@ use crate::{Bits, Image};
 const MAX_WRITE: u64 = 1 << 20;
 const EBADF: i64 = 9;
 const EFAULT: i64 = 14;
+const ARCH_SET_FS: u64 = 0x1002;
 
 /// The general registers that a system call uses, and the calls' numbers.
 pub(super) struct Convention {
     number: u8,
     args: [u8; 3],
     result: u8,
-    write: u64,
-    exits: [u64; 2],
+    calls: &'static [(u64, Call)],
 }
 
-pub(super) const I686: Convention = Convention { number: 0, args: [3, 1, 2], result: 0, write: 4, exits: [1, 252] };
-pub(super) const X86_64: Convention = Convention { number: 0, args: [7, 6, 2], result: 0, write: 1, exits: [60, 231] };
-pub(super) const S390X: Convention = Convention { number: 1, args: [2, 3, 4], result: 2, write: 4, exits: [1, 248] };
+#[derive(Clone, Copy)]
+enum Call {
+    Exit,
+    Write,
+    Brk,
+    SetThreadArea,
+    ArchPrctl,
+}
+
+pub(super) const I686: Convention = Convention {
+    number: 0,
+    args: [3, 1, 2],
+    result: 0,
+    calls: &[(1, Call::Exit), (252, Call::Exit), (4, Call::Write), (45, Call::Brk), (243, Call::SetThreadArea)],
+};
+pub(super) const X86_64: Convention = Convention {
+    number: 0,
+    args: [7, 6, 2],
+    result: 0,
+    calls: &[(60, Call::Exit), (231, Call::Exit), (1, Call::Write), (12, Call::Brk), (158, Call::ArchPrctl)],
+};
+pub(super) const S390X: Convention = Convention {
+    number: 1,
+    args: [2, 3, 4],
+    result: 2,
+    calls: &[(1, Call::Exit), (248, Call::Exit), (4, Call::Write), (45, Call::Brk)],
+};
 
 /// Builds the stack that a process starts with, and returns SP.
 pub(crate) fn initial_stack(machine: &mut dyn Machine, image: &Image) -> u64 {
@@ -41,21 +69,56 @@ pub(super) fn call(engine: &mut Engine, immediate: Option<u64>) -> Option<Stop> 
     let convention = engine.isa.system_calls();
     let number = immediate.unwrap_or_else(|| engine.get(Reg::Gpr(convention.number)) as u64);
     let args = convention.args.map(|n| engine.get(Reg::Gpr(n)) as u64);
-    if convention.exits.contains(&number) {
-        return Some(Stop::Exited(args[0] as u8 as i32));
-    }
-    if number != convention.write {
-        return Some(Stop::Unfaithful(format!("the harness does not provide Linux's system call {number}")));
-    }
-    let mut bytes = vec![0; args[2].min(MAX_WRITE) as usize];
-    let result = match (engine.read(args[1], &mut bytes), args[0] as i32) {
+    let call = convention.calls.iter().find(|call| call.0 == number).map(|call| call.1);
+    let result = match call {
+        Some(Call::Exit) => return Some(Stop::Exited(args[0] as u8 as i32)),
+        Some(Call::Write) => write(engine, args),
+        Some(Call::Brk) => move_break(engine, args[0]) as i64,
+        Some(Call::SetThreadArea) => set_thread_area(engine, args[0]),
+        Some(Call::ArchPrctl) if args[0] == ARCH_SET_FS => {
+            engine.set(Reg::Thread, args[1].into());
+            0
+        }
+        _ => return Some(Stop::Unfaithful(format!("the harness does not provide Linux's system call {number}"))),
+    };
+    engine.set(Reg::Gpr(convention.result), result as u128);
+    matches!(call, Some(Call::Write)).then_some(Stop::Paused)
+}
+
+fn write(engine: &mut Engine, [file, from, len]: [u64; 3]) -> i64 {
+    let mut bytes = vec![0; len.min(MAX_WRITE) as usize];
+    match (engine.read(from, &mut bytes), file as i32) {
         (false, _) => -EFAULT,
         (_, file @ (1 | 2)) => {
             if file == 1 { &mut engine.console.stdout } else { &mut engine.console.stderr }.extend(&bytes);
             bytes.len() as i64
         }
         _ => -EBADF,
-    };
-    engine.set(Reg::Gpr(convention.result), result as u128);
-    Some(Stop::Paused)
+    }
+}
+
+/// The heap lies just below the buffers, and only grows. As on Linux, a refusal returns the break as it was.
+fn move_break(engine: &mut Engine, wanted: u64) -> u64 {
+    let limit = engine.isa.address_space().0 - GUARD;
+    let start = limit - DATA_BYTES;
+    let end = start + engine.heap_bytes;
+    if !(end..=limit).contains(&wanted) {
+        return end;
+    }
+    engine.heap_bytes = wanted - start;
+    let fresh = end.next_multiple_of(PAGE)..wanted.next_multiple_of(PAGE);
+    if !fresh.is_empty() {
+        engine.state().pages.map(fresh, Prot::READ | Prot::WRITE, Fill::Zero);
+    }
+    wanted
+}
+
+/// A `user_desc` starts with the entry's number, which the kernel fills in, and the segment's base.
+fn set_thread_area(engine: &mut Engine, description: u64) -> i64 {
+    let mut base = [0; 4];
+    if !engine.read(description + 4, &mut base) || !engine.write(description, &THREAD_ENTRY.to_le_bytes()) {
+        return -EFAULT;
+    }
+    engine.set(Reg::Thread, u32::from_le_bytes(base).into());
+    0
 }

@@ -106,6 +106,7 @@ pub(crate) struct Engine {
     watch: Watch,
     probes: FxHashSet<u64>,
     next_buffer: u64,
+    heap_bytes: u64,
     guards_starts: bool,
     console: Console,
 }
@@ -149,7 +150,7 @@ fn on_page_miss(cpu: &mut Unicorn<State>, page: u64, access: MemType) -> Option<
         _ => Prot::READ,
     };
     let exit = match frame(cpu, page) {
-        Ok(entry) if entry.perms & needed == needed => return Some(entry),
+        Ok(entry) if entry.perms & needed == needed && !cpu.get_data().pages.is_hidden(page) => return Some(entry),
         Err(Some(exit)) => exit,
         _ => Exit::Denied(page, access),
     };
@@ -197,6 +198,7 @@ impl Engine {
             watch: Watch::default(),
             probes: FxHashSet::default(),
             next_buffer: 0,
+            heap_bytes: 0,
             guards_starts: false,
             console: Console::default(),
         })
@@ -328,7 +330,8 @@ impl Engine {
             false if page == 0 => "a null pointer",
             false => "unmapped memory",
         };
-        Fault::new(FaultKind::Memory, pc, format!("{verb} {what}, in the page at {page:#x}"))
+        let fault = Fault::new(FaultKind::Memory, pc, format!("{verb} {what}, in the page at {page:#x}"));
+        Fault { page: Some(page), ..fault }
     }
 }
 
@@ -345,7 +348,7 @@ impl Machine for Engine {
         state.pages.map(state.stack.clone(), stack, Fill::Junk);
         state.pages.map(back..back + 16, Prot::READ | Prot::EXEC, Fill::Traps);
         (self.image, self.watch) = (Some(image.clone()), watch.clone());
-        (self.next_buffer, self.console) = (self.isa.address_space().0, Console::default());
+        (self.next_buffer, self.heap_bytes, self.console) = (self.isa.address_space().0, 0, Console::default());
         let cleaned = self.cpu.context_restore(&self.fresh).and_then(|()| self.cpu.ctl_flush_tlb());
         cleaned.map_err(|error| format!("cannot reset Unicorn: {error:?}"))
     }
@@ -406,6 +409,11 @@ impl Machine for Engine {
 
     fn set_breakpoint(&mut self, pc: u64, on: bool) {
         self.state().blocks.set_breakpoint(pc, on);
+    }
+
+    fn set_accessible(&mut self, range: Range<u64>, on: bool) {
+        self.state().pages.hide(range, !on);
+        _ = self.cpu.ctl_flush_tlb();
     }
 
     fn with_monitor(&mut self, look: &mut dyn FnMut(&mut Monitor, &mut dyn View)) {

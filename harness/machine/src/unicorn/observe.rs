@@ -3,6 +3,7 @@
 //! They slow Unicorn tenfold, and adding or removing one only takes effect once all translations are flushed. So they
 //! stay in place from one short test to the next, and go only when a run turns out to be long.
 
+use spillc_ir::Arch;
 use unicorn_engine::{HookType, MemType, UcHookId, Unicorn, uc_error};
 
 use super::{Engine, Exit, State, read, stop};
@@ -17,10 +18,18 @@ pub struct Observer {
     /// Absent only while it is looking at the machine.
     pub monitor: Option<Box<Monitor>>,
     wanted: Detail,
+    /// s390x's MVC and its kin work on the host's memory, unseen by the hook on accesses.
+    misses_accesses: bool,
     /// The hook on accesses, and then the one on instructions.
     hooks: Vec<UcHookId>,
     /// The instruction that has begun, and that the monitor has not been told is done.
     current: Option<u64>,
+}
+
+impl Observer {
+    fn hooks_needed(&self) -> usize {
+        if self.misses_accesses && self.wanted == Detail::Accesses { 2 } else { self.wanted as usize }
+    }
 }
 
 impl View for Unicorn<'_, State> {
@@ -47,13 +56,19 @@ fn on_access(cpu: &mut Unicorn<State>, kind: MemType, physical: u64, size: usize
     }
 }
 
-fn on_instruction(cpu: &mut Unicorn<State>, pc: u64) {
-    let State { observer, exit, .. } = cpu.get_data();
-    if observer.wanted == Detail::Instructions && exit.is_none() {
+fn on_instruction(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
+    let State { observer: Observer { wanted, misses_accesses, .. }, exit, .. } = *cpu.get_data();
+    if wanted == Detail::Nothing || exit.is_some() {
+        return;
+    }
+    if wanted == Detail::Instructions {
         if !finish_instruction(cpu, pc) {
             return stop(cpu, Exit::Budget);
         }
         cpu.get_data_mut().observer.current = Some(pc);
+    }
+    if misses_accesses && size == 6 && !with_monitor(cpu, |monitor, view| monitor.storage_to_storage(pc, view)) {
+        stop(cpu, Exit::Budget);
     }
 }
 
@@ -76,9 +91,11 @@ impl Engine {
         let State { observer, blocks, .. } = self.cpu.get_data_mut();
         let wanted = observer.monitor.as_ref().map_or(Detail::Nothing, |monitor| monitor.detail());
         observer.wanted = wanted;
+        observer.misses_accesses = self.image.as_ref().is_some_and(|image| image.target.arch == Arch::S390x);
+        let needed = observer.hooks_needed();
         let (mut hooks, is_long) = (std::mem::take(&mut observer.hooks), blocks.instructions >= LONG_RUN);
         let before = hooks.len();
-        if hooks.is_empty() && wanted >= Detail::Accesses {
+        if hooks.is_empty() && needed > 0 {
             hooks.push(self.cpu.add_mem_hook(
                 HookType::MEM_READ | HookType::MEM_WRITE,
                 1,
@@ -89,10 +106,10 @@ impl Engine {
                 },
             )?);
         }
-        if hooks.len() == 1 && wanted == Detail::Instructions {
-            hooks.push(self.cpu.add_code_hook(1, 0, |cpu, pc, _| on_instruction(cpu, pc))?);
+        if hooks.len() == 1 && needed > 1 {
+            hooks.push(self.cpu.add_code_hook(1, 0, on_instruction)?);
         }
-        while is_long && hooks.len() > wanted as usize {
+        while is_long && hooks.len() > needed {
             hooks.pop().map(|hook| self.cpu.remove_hook(hook)).transpose()?;
         }
         if hooks.len() != before {
@@ -109,7 +126,7 @@ impl Engine {
     /// Whether hooks are in place that the run does not need.
     pub(super) fn has_idle_hooks(&self) -> bool {
         let observer = &self.cpu.get_data().observer;
-        observer.hooks.len() > observer.wanted as usize
+        observer.hooks.len() > observer.hooks_needed()
     }
 
     /// The run has ended at `pc`. An instruction that stopped there did not complete.

@@ -7,7 +7,7 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unicorn_engine::{Prot, TlbEntry};
 
 use super::Exit;
@@ -46,6 +46,8 @@ pub struct Pages {
     data: Vec<u64>,
     code_changed: bool,
     seed: u64,
+    /// Pages that only the harness may touch.
+    hidden: FxHashSet<u64>,
     /// Why the latest access was refused.
     pub refusal: Option<Exit>,
 }
@@ -75,6 +77,7 @@ impl Pages {
         let keep = same_image && !self.code_changed;
         self.table.retain(|_, entry| keep && CODE_FRAMES.contains(&entry.paddr));
         self.data.clear();
+        self.hidden.clear();
         self.regions.clear();
         for (index, segment) in image.segments.iter().enumerate() {
             let allowed = |allowed, protection| if allowed { protection } else { Prot::NONE };
@@ -88,6 +91,16 @@ impl Pages {
 
     pub fn map(&mut self, range: Range<u64>, protection: Prot, fill: Fill) {
         self.regions.push(Region { range, protection, fill });
+    }
+
+    pub fn hide(&mut self, range: Range<u64>, on: bool) {
+        for page in (range.start - range.start % PAGE..range.end).step_by(PAGE as usize) {
+            _ = if on { self.hidden.insert(page) } else { self.hidden.remove(&page) };
+        }
+    }
+
+    pub fn is_hidden(&self, page: u64) -> bool {
+        self.hidden.contains(&page)
     }
 
     pub fn is_mapped(&self, range: Range<u64>) -> bool {

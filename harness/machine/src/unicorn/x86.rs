@@ -11,6 +11,8 @@ use super::{Cpu, Exit, GUARD, Isa, Meaning, State, linux};
 use crate::registers::Reg;
 use crate::{Bits, FaultKind};
 
+/// The descriptor that i686's GS selects.
+pub(super) const THREAD_ENTRY: u32 = 2;
 const LINUX_INTERRUPT: u32 = 0x80;
 
 const NARROW: [R; 8] = [R::EAX, R::ECX, R::EDX, R::EBX, R::ESP, R::EBP, R::ESI, R::EDI];
@@ -65,15 +67,16 @@ impl X86 {
 fn set_gs_base(cpu: &mut Cpu, base: u64) -> Result<(), uc_error> {
     /// Present, writable, 32-bit and 4 GiB long.
     const DATA: u64 = 0x00cf_9300_0000_ffff;
+    const ANY_PRIVILEGE: u64 = 3 << 45;
     let state = cpu.get_data_mut();
     let table = state.stack.end + 2 * GUARD;
     state.pages.map(table..table + PAGE, Prot::READ | Prot::WRITE, Fill::Zero);
     state.thread = base;
-    let descriptors = [0, DATA, DATA | (base & 0xff_ffff) << 16 | (base >> 24) << 56];
+    let descriptors = [0, DATA, DATA | ANY_PRIVILEGE | (base & 0xff_ffff) << 16 | (base >> 24) << 56];
     super::write(cpu, table, &descriptors.map(u64::to_le_bytes).concat());
     // A selector, the base and the limit.
     cpu.reg_write_long(R::GDTR, &[0, table, 8 * descriptors.len() as u64 - 1].map(u64::to_le_bytes).concat())?;
-    [(R::SS, 8), (R::DS, 8), (R::ES, 8), (R::GS, 16)]
+    [(R::SS, 8), (R::DS, 8), (R::ES, 8), (R::GS, 8 * u64::from(THREAD_ENTRY))]
         .into_iter()
         .try_for_each(|(segment, selector)| cpu.reg_write(segment, selector))
 }
