@@ -54,7 +54,7 @@ fn assert_same_lines(ours: &str, theirs: &str) {
 
 fn main() {
     let chosen = std::env::var("RUNTIME_CASES").ok().map(|count| count.parse().expect("RUNTIME_CASES is a number"));
-    let mut trials = vec![needs(host::TOOLS, "llc::library_agrees_with_glibc", host::library_agrees_with_glibc)];
+    let mut trials = vec![needs(host::TOOLS, "host::library_agrees_with_glibc", host::library_agrees_with_glibc)];
     for toolchain in Toolchain::ALL {
         let arch = toolchain.arch;
         let emulator = Vec::from_iter((arch != Arch::Avr).then(|| toolchain.emulator()));
@@ -76,7 +76,7 @@ fn main() {
         // Floats differ only between AVR and the rest, and integers by the width of the hardware's division.
         for arch in [Arch::Avr, Arch::X86_64].into_iter().chain((group == Group::Integers).then_some(Arch::I686)) {
             let test = move || host::check(arch, group.routines(arch), chosen.unwrap_or(1000));
-            trials.push(needs(host::TOOLS, format!("llc::{arch}::{name}"), test));
+            trials.push(needs(host::TOOLS, format!("host::{arch}::{name}"), test));
         }
     }
     spillcheck_testkit::main(trials)
