@@ -231,6 +231,10 @@ impl Target for Avr {
         runtime::helper(&self.cpu, symbol)
     }
 
+    fn faster_library(&self, name: &str) -> Option<(&'static str, RegSet)> {
+        runtime::faster_library(name)
+    }
+
     fn system_has(&self, helper: &str) -> bool {
         runtime::system_has(&self.cpu, helper)
     }

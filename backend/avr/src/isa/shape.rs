@@ -20,6 +20,8 @@ const WRITE_UPPER: Constraint = Constraint::write(UPPER);
 /// The use that a result is tied to.
 const CHANGED: Constraint = read(GENERAL);
 const READ: Constraint = read(SOURCE);
+/// In a lower register, `late::immediates` has to load the constant.
+const WITH_IMMEDIATE: Constraint = Constraint { best: UPPER, ..CHANGED };
 const ZL: Constraint = read(Z.set());
 const ZH: Constraint = read(Z.next().set());
 
@@ -28,12 +30,13 @@ pub const DEFINE: Shape = &[WRITE];
 pub const DEFINE_UPPER: Shape = &[WRITE_UPPER];
 pub const DEFINE_TWO: Shape = &[WRITE_UPPER, WRITE_UPPER];
 pub const USE: Shape = &[READ];
-pub const USE_UPPER: Shape = &[read(UPPER)];
+pub const COMPARE_IMMEDIATE: Shape = &[WITH_IMMEDIATE];
 pub const USE_TWO: Shape = &[READ, READ];
 pub const USE_Z: Shape = &[ZL, ZH];
 pub const CHANGE_Z: Shape = &[tied(2), tied(3), ZL.paired(), ZH];
 pub const UNARY: Shape = &[tied(1), CHANGED];
-pub const IMMEDIATE: Shape = &[tied(1), read(UPPER)];
+pub const IMMEDIATE: Shape = &[tied(1), WITH_IMMEDIATE];
+pub const CHANGE_UPPER: Shape = &[tied(1), read(UPPER)];
 pub const BINARY: Shape = &[tied(1), CHANGED, READ];
 pub const COPY: Shape = &[WRITE, READ];
 pub const COPY_PAIR: Shape = &[WRITE.paired(), WRITE, CHANGED.paired(), CHANGED];

@@ -111,7 +111,7 @@ table! {
 
         Cp "cp" 0x1400 [Rd, Rr] USE_TWO.computes(ARITHMETIC);
         Cpc "cpc" 0x0400 [Rd, Rr] USE_TWO.computes(ARITHMETIC).reading(C);
-        Cpi "cpi" 0x3000 [UpperD, Byte] USE_UPPER.computes(ARITHMETIC);
+        Cpi "cpi" 0x3000 [UpperD, Byte] COMPARE_IMMEDIATE.computes(ARITHMETIC);
         Tst "tst" 0x2000 [Twice] USE.computes(LOGIC);
 
         Mov "mov" 0x2c00 [Rd, Rr] COPY.computes(0);
@@ -245,7 +245,7 @@ table! {
         Borrow "borrow" DEFINE.computes(ARITHMETIC).reading(C);
         /// Each of these happens only if the `BitTest` in `aux` holds.
         MoveIf "move.if" BINARY.computes(0).reading(ALL);
-        LoadIf "load.if" IMMEDIATE.computes(0).reading(ALL);
+        LoadIf "load.if" CHANGE_UPPER.computes(0).reading(ALL);
         MoveIfBit "move.ifbit" MOVE_IF_BIT.computes(0);
         LoadIfBit "load.ifbit" LOAD_IF_BIT.computes(0);
         Jump "jump" NONE.kind(Kind::Jump);

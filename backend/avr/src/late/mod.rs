@@ -3,6 +3,7 @@
 //! | Pass | When | What it does |
 //! | --- | --- | --- |
 //! | `expand` | always | replaces slots by Y, and pseudo-instructions by real ones |
+//! | `immediates` | always | loads the constants that r2 to r15 cannot take |
 //! | `values` | optimising | drops what loads a register with what it holds |
 //! | `zero` | optimising | clears the zero register after a loop, not in it |
 //! | `combine` | always | drops dead instructions and merges neighbours |
@@ -17,6 +18,7 @@ mod combine;
 mod expand;
 mod flags;
 mod handlers;
+mod immediates;
 mod liveness;
 mod pairs;
 mod pointers;
@@ -31,6 +33,7 @@ use crate::cpu::Cpu;
 
 pub fn finish(cpu: &Cpu, code: &mut Code) {
     expand::run(cpu, code);
+    immediates::run(cpu, code);
     if code.optimise {
         values::run(cpu, code);
     }

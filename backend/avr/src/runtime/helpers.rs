@@ -4,7 +4,10 @@ use std::fmt::Write;
 
 use avr_parts::Features;
 
+use spillc_codegen::target::RegSet;
+
 use crate::cpu::Cpu;
+use crate::regs::{X, Z, pair};
 
 pub struct Helper {
     pub name: &'static str,
@@ -41,6 +44,24 @@ pub fn divider(bytes: usize, signed: bool, small: bool) -> &'static Helper {
 }
 
 pub const MUL64: &str = "__spillc_mul64";
+
+/// The helper for all four bytes of the product of two words.
+pub fn widening_multiplier(signed: bool) -> &'static Helper {
+    const fn named(name: &'static str) -> Helper {
+        Helper { name, inputs: &[26, 27, 18, 19], outputs: &[22, 23, 24, 25], destroys: &[] }
+    }
+    if signed { &const { named("__spillc_smul16") } } else { &const { named("__spillc_umul16") } }
+}
+
+/// The routine, with C's convention, that does the work of the library's `name` faster; and the registers it destroys.
+pub fn faster_library(name: &str) -> Option<(&'static str, RegSet)> {
+    let count_and_x = RegSet::range(20, 21) | pair(X);
+    match name {
+        "memcpy" => Some(("__spillc_memcpy", count_and_x | pair(Z))),
+        "memset" => Some(("__spillc_memset", count_and_x)),
+        _ => None,
+    }
+}
 
 /// The helper that gives at least the low `bytes` of a product, if one can be worth calling.
 pub fn multiplier(cpu: &Cpu, bytes: usize, small: bool) -> Option<&'static Helper> {

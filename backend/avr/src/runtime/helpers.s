@@ -308,6 +308,33 @@
 	clr r1
 	ret
 
+;;; __spillc_umul16 __umulhisi3 {mul}
+	; X times r19:r18 into r25:r22.
+	mul r26, r18
+	movw r22, r0
+	mul r27, r19
+	movw r24, r0
+	mul r26, r19
+	rcall 1f
+	mul r27, r18
+1:	add r23, r0
+	adc r24, r1
+	clr r1
+	adc r25, r1
+	ret
+
+;;; __spillc_smul16 __mulhisi3 {mul}
+	call __spillc_umul16
+	sbrs r27, 7
+	rjmp 1f
+	sub r24, r18
+	sbc r25, r19
+1:	sbrs r19, 7
+	ret
+	sub r24, r26
+	sbc r25, r27
+	ret
+
 ;;; __spillc_shift_mul8
 	clr r25
 1:	sbrc r22, 0
@@ -354,4 +381,44 @@
 	sbci r20, 0
 	sbci r21, 0
 	brne 2b
+	ret
+
+;;; __spillc_memcpy memcpy
+	; The odd bytes go first, so that the loop can take four at a time.
+	movw r30, r22
+	movw r26, r24
+	sbrs r20, 0
+	rjmp 1f
+	ld __tmp_reg__, Z+
+	st X+, __tmp_reg__
+1:	sbrc r20, 1
+	rjmp 3f
+	rjmp 4f
+2:	ld __tmp_reg__, Z+
+	st X+, __tmp_reg__
+	ld __tmp_reg__, Z+
+	st X+, __tmp_reg__
+3:	ld __tmp_reg__, Z+
+	st X+, __tmp_reg__
+	ld __tmp_reg__, Z+
+	st X+, __tmp_reg__
+4:	subi r20, 4
+	sbci r21, 0
+	brsh 2b
+	ret
+
+;;; __spillc_memset memset
+	movw r26, r24
+	sbrc r20, 0
+	st X+, r22
+	sbrc r20, 1
+	rjmp 2f
+	rjmp 3f
+1:	st X+, r22
+	st X+, r22
+2:	st X+, r22
+	st X+, r22
+3:	subi r20, 4
+	sbci r21, 0
+	brsh 1b
 	ret

@@ -48,36 +48,13 @@
 	movw r24, r30
 	ret
 
-;;; __umulhisi3 {mul}
-	; X times r19:r18 into r25:r22.
-	mul r26, r18
-	movw r22, r0
-	mul r27, r19
-	movw r24, r0
-	mul r26, r19
-	rcall 1f
-	mul r27, r18
-1:	add r23, r0
-	adc r24, r1
-	clr r1
-	adc r25, r1
-	ret
-
 ;;; __usmulhisi3 {mul}
-	; X is signed.
+	; X, which is signed, times r19:r18.
 	call __umulhisi3
 	sbrs r27, 7
 	ret
 	sub r24, r18
 	sbc r25, r19
-	ret
-
-;;; __mulhisi3 {mul}
-	call __usmulhisi3
-	sbrs r19, 7
-	ret
-	sub r24, r26
-	sbc r25, r27
 	ret
 
 ;;; __muluhisi3 {mul}

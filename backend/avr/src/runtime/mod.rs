@@ -12,7 +12,7 @@ mod system;
 use std::fmt::Write;
 
 use avr_parts::Features;
-pub use helpers::{Helper, divider, multiplier};
+pub use helpers::{Helper, divider, faster_library, multiplier, widening_multiplier};
 use spillc_link::Object;
 pub use system::system_has;
 

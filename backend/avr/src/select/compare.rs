@@ -92,9 +92,9 @@ impl Select<'_, '_> {
         if is_number(&a) {
             (a, b, cond) = (b, a, cond.swapped());
         }
-        // The flags say only "less" and "equal". So `a > b` becomes `a >= b + 1`, or else `b < a`.
+        // The flags say only "less" and "equal". So `a > b` becomes `b < a`, or to keep an immediate `a >= b + 1`.
         if matches!(cond.unsigned(), Cond::Ugt | Cond::Ule) {
-            match successor(&b, cond.is_signed()) {
+            match successor(&b, cond.is_signed()).filter(|_| b.iter().any(|&side| side != Side::Byte(0))) {
                 Some(next) => (b, cond) = (next, cond.swapped().inverse()),
                 None => (a, b, cond) = (b, a, cond.swapped()),
             }

@@ -70,10 +70,12 @@ impl Select<'_, '_> {
         let (a, b) = (self.factors(a, signed, len), self.factors(b, signed, len));
         let in_line = self.cpu.has(Features::MUL).then(|| self.price(|s| drop(s.multiply(&a, &b, len))));
         let by_shifts = number.map(|number| self.price(|s| drop(s.shift_and_add(&a, number, len))));
-        let helper = runtime::multiplier(self.cpu, len, self.small);
+        let is_widening = self.cpu.has(Features::MUL) && len > 2 && a.len() <= 2 && b.len() <= 2;
+        let widening = is_widening.then(|| runtime::widening_multiplier(signed));
+        let helper = widening.or_else(|| runtime::multiplier(self.cpu, len, self.small));
         // A call takes a few words to set up, and pays only where the alternative is long.
-        let by_call = helper.map(|_| match (self.small, self.cpu.has(Features::MUL)) {
-            (true, _) => 5 * (6 + 2 * len as u32),
+        let by_call = helper.map(|helper| match (self.small, self.cpu.has(Features::MUL)) {
+            (true, _) => 5 * (8 + 2 * helper.inputs.len() - a.len() - b.len()) as u32,
             (false, true) => 500,
             (false, false) => 60 * (len * len + 1) as u32,
         });
@@ -83,8 +85,8 @@ impl Select<'_, '_> {
             (Some(number), _) if least == by_shifts => self.shift_and_add(&a, number, len),
             (_, helper) => {
                 let helper = helper.expect("`supports` allows only products that have a helper or an instruction");
-                let mut inputs = self.extend(&a, helper.outputs.len());
-                inputs.extend(self.extend(&b, helper.outputs.len()));
+                let mut inputs = self.extend(&a, helper.inputs.len() / 2);
+                inputs.extend(self.extend(&b, helper.inputs.len() / 2));
                 self.call_helper(helper, &inputs, |index| index < len)
             }
         };

@@ -75,6 +75,14 @@ impl Builder<'_> {
                     x
                 }
             }
+            // LLVM spells a remainder this way where it believes that division does not give one.
+            (Op::Sub, _, Some((Op::Mul, &[quotient, divisor])))
+                if let Some(division) = self.func.producer(quotient).filter(|_| self.func.result_index(quotient) == 0)
+                    && matches!(self.func.op(division), Op::DivRem { .. })
+                    && self.func.args(division) == [a, divisor] =>
+            {
+                self.func.results(division).at(1)
+            }
             (Op::AShr, ..) if self.func.is_non_negative(a) => self.lshr(a, b),
             _ => self.pure(op, &[a, b], ty),
         }

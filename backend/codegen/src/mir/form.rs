@@ -23,6 +23,8 @@ pub struct Constraint {
     ///
     /// [`Desc::zero`]: crate::target::Desc::zero
     pub regs: RegSet,
+    /// Those of `regs` in which it costs least. This only steers the plan.
+    pub best: RegSet,
     /// It takes an even register, and the next operand, which has the same kind of role, the odd one above.
     pub pair: bool,
     /// A use that may stay in its slot. Its register is then [`PReg::NONE`], and the slot is the instruction's address.
@@ -31,7 +33,7 @@ pub struct Constraint {
 
 impl Constraint {
     const fn new(role: Role, regs: RegSet) -> Self {
-        Self { role, regs, pair: false, or_slot: false }
+        Self { role, regs, best: RegSet::ALL, pair: false, or_slot: false }
     }
 
     pub const fn read(regs: RegSet) -> Self {

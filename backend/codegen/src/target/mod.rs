@@ -94,6 +94,8 @@ pub struct Desc {
     pub stores_high_first: bool,
     /// Sixteen bytes that are only copied go through a [`Ty::V128`].
     pub copies_by_vector: bool,
+    /// The most instructions that are worth copying to save one jump.
+    pub longest_copy: usize,
     pub pushes_arguments: bool,
     pub stack_align: u32,
     /// Its prologue can align the locals beyond `stack_align`. Otherwise lowering aligns such objects itself.
@@ -301,6 +303,12 @@ pub trait Target: Sync + Send {
 
     /// Module assembly that defines a helper which selection calls, as a weak symbol in a section of its own.
     fn assembly_helper(&self, _symbol: &str) -> Option<String> {
+        None
+    }
+
+    /// An [assembly helper](Target::assembly_helper) to call in place of the C library's `name` where speed matters, and
+    /// the registers that it destroys.
+    fn faster_library(&self, _name: &str) -> Option<(&'static str, RegSet)> {
         None
     }
 
