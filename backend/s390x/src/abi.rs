@@ -85,6 +85,10 @@ pub fn layout(signature: &Signature, has_vectors: bool) -> Result<CallLayout, St
     for param in &signature.params {
         layout.args.extend(param.leaves.iter().map(|&leaf| match param.byval {
             Some(_) => Passing::Indirect(pool.integer()),
+            // LLVM takes the doublewords of such a vector for the parts of one wide integer.
+            None if !has_vectors && leaf.lanes > Some(1) && leaf.scalar == Scalar::Int(64) => {
+                Passing::Indirect(pool.integer())
+            }
             None => pool.pass(leaf, has_vectors, param.unnamed),
         }));
     }

@@ -82,6 +82,12 @@ fn address_regs(inst: &Inst, op: S) -> [Option<PReg>; 2] {
     [Some(inst.regs[first]), has_index.then_some(inst.regs[first + 1])].map(|reg| reg.filter(|&reg| reg != PReg::NONE))
 }
 
+/// The number of the base register, and the displacement.
+fn second_address(inst: &Inst, op: S) -> (u8, i64) {
+    let base = if inst.regs[0] == PReg::NONE { 0 } else { inst.regs[0].0 };
+    (base, if op.row().implicit.is_empty() { inst.address.offset } else { inst.imm })
+}
+
 /// The relocation for a symbol, and what follows its name in assembly.
 fn relocation(inst: &Inst) -> (u32, &'static str) {
     match (inst.aux, inst.address.anchor, inst.form.kind) {
@@ -142,6 +148,12 @@ fn encode_one(inst: &Inst, op: S, before: i64, out: &mut Encoder) {
                 put((20, 12), inst.address.offset);
                 put((32, 8), inst.address.offset >> 12);
             }
+            (Field::SecondAddress, _) => {
+                let (base, displacement) = second_address(inst, op);
+                put((8, 8), inst.cond.into());
+                put((32, 4), base.into());
+                put((36, 12), displacement);
+            }
             (Field::Target, Anchor::Block(block)) => put(bits, (out.distance(block) - before) / 2),
             (Field::Target, anchor) => out.relocate(2, relocation(inst).0, anchor, inst.address.offset + 2),
         }
@@ -160,6 +172,14 @@ pub fn print(inst: &Inst, out: &mut Printer) {
                 Field::Byte(index) => inst.aux.to_le_bytes()[index].to_string(),
                 Field::Literal(text, _) => text.into(),
                 Field::Target => out.address(inst.address, relocation(inst).1),
+                Field::SecondAddress => match second_address(inst, op) {
+                    (0, displacement) => displacement.to_string(),
+                    (base, displacement) => format!("{displacement}(%r{base})"),
+                },
+                Field::Address if op.shape().fields.contains(&Field::SecondAddress) => {
+                    let base = address_regs(inst, op)[0].map_or(String::new(), |base| format!(",%r{}", base.0));
+                    format!("{}({}{base})", inst.address.offset, u32::from(inst.cond) + 1)
+                }
                 Field::Address => match address_regs(inst, op) {
                     [Some(base), Some(index)] => format!("{}(%r{},%r{})", inst.address.offset, index.0, base.0),
                     [Some(base), None] => format!("{}(%r{})", inst.address.offset, base.0),

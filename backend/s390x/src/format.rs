@@ -58,5 +58,6 @@ pub const RSY: Format = long(&[FIRST, SECOND, ADDRESS]);
 pub const SI: Format = format(4, NOWHERE, &[ADDRESS, (8, 8)]);
 pub const SIY: Format = long(&[ADDRESS, (8, 8)]);
 pub const SIL: Format = format(6, (8, 8), &[ADDRESS, (32, 16)]);
+pub const SS: Format = format(6, NOWHERE, &[ADDRESS, ADDRESS]);
 pub const VRR: Format = format(6, LAST_BYTE, &[FIRST, SECOND, (16, 4)]);
 pub const VRS: Format = format(6, LAST_BYTE, &[FIRST, SECOND, ADDRESS, (32, 4)]);

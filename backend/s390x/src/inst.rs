@@ -20,6 +20,7 @@ pub enum Field {
     /// This byte of [`Inst::aux`].
     Byte(usize),
     Address,
+    SecondAddress,
     Target,
     Literal(&'static str, u8),
 }
@@ -49,7 +50,8 @@ impl Shape {
                 "i" | "u" => return Field::Immediate,
                 "b" => return Field::Byte(bytes.next().unwrap_or_default()),
                 "t" => return Field::Target,
-                "m" | "x" => {
+                "s" => return Field::SecondAddress,
+                "m" | "n" | "x" => {
                     (address, has_index) = (Some(operands.len()), word == "x");
                     operands.extend(std::iter::repeat_n(Constraint::read(ADDRESSES), 1 + usize::from(has_index)));
                     return Field::Address;

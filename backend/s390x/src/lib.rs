@@ -79,6 +79,7 @@ impl S390x {
             post_increments: false,
             stores_high_first: false,
             copies_by_vector: has_vectors,
+            longest_copy: 12,
             pushes_arguments: false,
             stack_align: 8,
             realigns_stack: false,
@@ -132,6 +133,7 @@ impl Target for S390x {
             Op::Rmw(op, _) => is_legal && matches!(op, RmwOp::Add | RmwOp::Sub | RmwOp::And | RmwOp::Or | RmwOp::Xor),
             Op::CmpXchg(_) | Op::Load(_) | Op::Store(_) => is_legal || ty == Ty::Int(128),
             Op::Select => ty.is_int(),
+            Op::Copy(_) => true,
             _ => false,
         }
     }

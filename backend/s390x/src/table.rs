@@ -7,6 +7,8 @@
 //! | `i`, `u` | the immediate, signed or unsigned |
 //! | `b` | the next byte of [`Inst::aux`](spillc_codegen::mir::Inst::aux) |
 //! | `m`, `x` | an address, without or with an index |
+//! | `n` | as `m`, with a length of one more than [`Inst::cond`](spillc_codegen::mir::Inst::cond) |
+//! | `s` | a second address: the implicit register plus the immediate, or without one the first address again |
 //! | `t` | a block or a symbol, relative to the instruction |
 //! | anything else | itself |
 //!
@@ -16,7 +18,7 @@
 use spillc_codegen::mir::{Constraint, Flags, Kind};
 
 use crate::format::{self, Format};
-use crate::regs::r;
+use crate::regs::{ADDRESSES, r};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
@@ -142,6 +144,10 @@ instructions! {
     Mvhhi = row("mvhhi m,i", &SIL, 0xe544, Keep);
     Mvhi = row("mvhi m,i", &SIL, 0xe54c, Keep);
     Mvghi = row("mvghi m,i", &SIL, 0xe548, Keep);
+    Mvc = row("mvc n,s", &SS, 0xd2, Keep).with(const { &[Constraint::read(ADDRESSES)] });
+    Xc = row("xc n,s", &SS, 0xd7, Clobber);
+    Lrvh = row("lrvh =r,x", &RXY, 0xe31f, Keep);
+    Strvh = row("strvh r,x", &RXY, 0xe33f, Keep);
     Stmg = row("stmg r,r,m", &RSY, 0xeb24, Keep);
     Lmg = row("lmg =r,=r,m", &RSY, 0xeb04, Keep);
 

@@ -75,7 +75,7 @@ fn sample(rng: &mut Rng, op: S) -> Inst {
                     _ => {}
                 }
             }
-            Field::Register(..) | Field::Literal(..) => {}
+            Field::Register(..) | Field::SecondAddress | Field::Literal(..) => {}
         }
     }
     inst

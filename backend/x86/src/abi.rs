@@ -91,7 +91,7 @@ impl X86 {
 
     fn argument_64(&self, pool: &mut Pool, param: &Param, leaf: Leaf) -> Option<Passing> {
         // An i128 is never split between registers and the stack.
-        let is_whole = param.leaves[..] == [Leaf { scalar: Scalar::Int(128), lanes: None }];
+        let is_whole = !param.aggregate && leaf == Leaf { scalar: Scalar::Int(128), lanes: None };
         let on_stack = is_whole && pool.general.len() < 2;
         if on_stack {
             pool.stack(0, 16);
@@ -116,7 +116,7 @@ impl X86 {
             Convention::X86_THISCALL => !param.sret,
             _ => is_fast || param.inreg && fixed,
         };
-        if param.leaves.len() == 1 && leaf.lanes.is_none() && leaf.bits() == 128 && !in_general {
+        if !param.aggregate && leaf.lanes.is_none() && leaf.bits() == 128 && !in_general {
             pool.stack(0, 16);
         }
         self.pieces(leaf, |ty, _| {
@@ -124,7 +124,9 @@ impl X86 {
                 _ if param.nest => (Some(if is_fast || convention == Convention::X86_FASTCALL { AX } else { CX }), 4),
                 Ty::Int(_) if in_general => (pool.general(), 4),
                 Ty::F64 if is_fast => (pool.vector(if fixed { 3 } else { 0 }), 8),
-                Ty::F32 | Ty::F64 if fixed && (is_fast || param.inreg) => (pool.vector(3), 4),
+                Ty::F32 | Ty::F64 if fixed && (param.inreg || is_fast && leaf.scalar.bits() > 16) => {
+                    (pool.vector(3), 4)
+                }
                 Ty::V128 => (pool.vector(if fixed { 3 } else { 0 }), 16),
                 _ => (None, 4),
             };

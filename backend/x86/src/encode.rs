@@ -136,6 +136,10 @@ impl X86 {
             (0x81 | 0x69, _) if is_short => (fields.opcode, fields.immediate_bytes) = (row.opcode | 2, 1),
             (0x81, Rm::Reg(AX)) => (fields.opcode, fields.has_modrm) = (8 * u32::from(row.digit) + 5, false),
             (0xf7, Rm::Reg(AX)) if op == X::TestImm => (fields.opcode, fields.has_modrm) = (0xa9, false),
+            (0x87, Rm::Reg(other)) if (other == AX) != (inst.reg() == AX) => {
+                let other = Rm::Reg(if other == AX { inst.reg() } else { other });
+                (fields.opcode, fields.reg, fields.rm, fields.has_modrm) = (0x90, 0, other, false);
+            }
             (0xc1, _) if inst.imm == 1 => (fields.opcode, fields.immediate_bytes) = (0xd1, 0),
             (0xc7, Rm::Reg(_)) if size < 8 => {
                 (fields.opcode, fields.has_modrm) = (if size == 1 { 0xb0 } else { 0xb8 }, false);
@@ -155,7 +159,7 @@ impl X86 {
         if size == 1 && row.sizes & 1 != 0 {
             fields.opcode &= !1;
         }
-        if let (false, Rm::Reg(reg)) = (fields.has_modrm, rm) {
+        if let (false, Rm::Reg(reg)) = (fields.has_modrm, fields.rm) {
             fields.opcode += u32::from(reg.0 & 7);
         }
         fields

@@ -1,6 +1,7 @@
 //! What follows allocation: the allocator's copies, addresses in the frame, and forms that stand for several instructions.
 
-use spillc_codegen::lir::{Constant, Ty};
+use smallvec::SmallVec;
+use spillc_codegen::lir::{Constant, Slot, Ty};
 use spillc_codegen::mir::{Anchor, Code, Inst, Kind, Unwind};
 use spillc_codegen::target::{Frame, PReg, Transfer};
 use spillc_link::Origin;
@@ -54,11 +55,44 @@ impl X86 {
         for &block in &code.order {
             let insts = &mut code.blocks[block].insts;
             old.append(insts);
+            if !code.tables.cycle_slots.is_empty() {
+                self.swap_in_place(&code.tables.cycle_slots, &mut old);
+            }
             for mut inst in old.drain(..) {
                 self.resolve(&plan, &code.frame, &mut inst);
                 self.expand(&plan, inst, insts);
             }
         }
+    }
+
+    /// Turns each cycle of copies that went through a slot into exchanges.
+    fn swap_in_place(&self, slots: &[Slot], insts: &mut Vec<Inst>) {
+        let (mut next, mut kept) = (0, 0);
+        while let Some(&first) = insts.get(next) {
+            let parks = first.op() == Some(X::Store)
+                && matches!(first.address.anchor, Anchor::Slot(slot) if slots.contains(&slot));
+            let (mut regs, rest) = (SmallVec::<[PReg; 4]>::from_elem(first.reg(), 1), &insts[next + 1..]);
+            for inst in rest.iter().take_while(|inst| parks && inst.op() == Some(X::Mov) && inst.origin == Origin::Move)
+            {
+                let (Rm::Reg(from), true) = (inst.rm(), regs.last() == Some(&inst.reg())) else { break };
+                regs.push(from);
+            }
+            let closes = |load: &Inst| {
+                load.op() == Some(X::Mov) && load.address == first.address && regs.last() == Some(&load.reg())
+            };
+            if regs.len() > 1 && rest.get(regs.len() - 1).is_some_and(closes) {
+                let model = rest[0];
+                for &[a, b] in regs.array_windows() {
+                    insts[kept] = like(&model, self.mode.inst(X::Swap, self.mode.word(), &[a], b));
+                    kept += 1;
+                }
+                next += regs.len() + 1;
+            } else {
+                insts[kept] = first;
+                (next, kept) = (next + 1, kept + 1);
+            }
+        }
+        insts.truncate(kept);
     }
 
     fn resolve(&self, plan: &Plan, frame: &Frame, inst: &mut Inst) {

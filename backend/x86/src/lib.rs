@@ -6,6 +6,7 @@ mod builtin;
 mod cpu;
 mod encode;
 mod finish;
+mod flags;
 mod frame;
 mod inst;
 mod polish;
@@ -74,6 +75,7 @@ impl X86 {
             post_increments: false,
             stores_high_first: false,
             copies_by_vector: true,
+            longest_copy: 12,
             pushes_arguments: false,
             stack_align: frame::STACK_ALIGN,
             realigns_stack: true,

@@ -1,8 +1,6 @@
-//! Improvements to allocated code: comparisons whose flags are there already, and neighbours that one instruction can do.
+//! Improvements to allocated code: neighbours that one instruction can do.
 
-use cranelift_entity::SecondaryMap;
-use spillc_codegen::lir::Block;
-use spillc_codegen::mir::{Anchor, Code, Flags, Inst, Kind};
+use spillc_codegen::mir::{Anchor, Code, Inst};
 use spillc_codegen::target::{PReg, RegSet};
 use spillc_link::Origin;
 
@@ -10,15 +8,13 @@ use crate::X86;
 use crate::finish::like;
 use crate::inst::{Decode, Mem, Rm, Via};
 use crate::regs::SP;
-use crate::table::{Access, Cc, Class, Places, X};
+use crate::table::{Access, Class, Places, X};
 
 const FLAGS: PReg = PReg::FLAGS;
-/// How far back to look for the instruction that set the flags.
-const WINDOW: usize = 12;
 
 impl X86 {
     pub(crate) fn polish_code(&self, code: &mut Code) {
-        reuse_flags(code);
+        self.reuse_flags(code);
         code.rewrite(|_, inst, live, out| {
             let mut inst = *inst;
             while let Some((merged, taken)) = self.merge(out, &inst, live) {
@@ -35,6 +31,7 @@ impl X86 {
         let previous = before.last().filter(|previous| !previous.volatile && !inst.volatile)?;
         let pair = match (previous.op()?, inst.op()?) {
             (_, X::Store) => return self.merge_store(before, inst, live),
+            (X::Mov, X::Mov) if let Some(swap) = self.swap(before, inst, live) => return Some((swap, 2)),
             (_, X::Mov) if matches!(inst.rm(), Rm::Reg(_)) => self.retarget(previous, inst, live),
             _ => None,
         };
@@ -46,8 +43,20 @@ impl X86 {
         pair.map(|merged| (merged, 1))
     }
 
+    /// An exchange in place of three copies.
+    fn swap(&self, before: &[Inst], inst: &Inst, live: RegSet) -> Option<Inst> {
+        let copy = |inst: &Inst| match (inst.op()?, inst.rm()) {
+            (X::Mov, Rm::Reg(from)) if inst.origin == Origin::Move => Some((inst.reg(), from)),
+            _ => None,
+        };
+        let [first, second] = before.last_chunk()?;
+        let [(spare, a), (to, b), last] = [copy(first)?, copy(second)?, copy(inst)?];
+        (to == a && last == (b, spare) && b != spare && !live.has(spare))
+            .then(|| like(inst, self.mode.inst(X::Swap, inst.size(), &[a], b)))
+    }
+
     /// The register that `inst` changes and the address that has its new value, if `lea` could do its work.
-    fn as_sum(&self, inst: &Inst, live: RegSet) -> Option<(PReg, Mem<PReg>)> {
+    pub(crate) fn as_sum(&self, inst: &Inst, live: RegSet) -> Option<(PReg, Mem<PReg>)> {
         let Rm::Reg(reg) = inst.rm() else { return None };
         let sum = match (inst.op()?, inst.imm) {
             (X::AddImm, addend) => (reg, Mem::based(reg, addend)),
@@ -157,71 +166,5 @@ impl X86 {
             (Some(X::Mov), Rm::Reg(reg)) if reg == inst.reg() && inst.size() == self.mode.word() => None,
             _ => Some(*inst),
         }
-    }
-}
-
-/// Drops each comparison whose flags an earlier instruction has set, in its block or in the only one that leads there.
-fn reuse_flags(code: &mut Code) {
-    let mut preds = SecondaryMap::<Block, (u32, Block)>::with_capacity(code.blocks.len());
-    preds[code.order[0]].0 = 1;
-    for &block in &code.order {
-        for &succ in &code.blocks[block].succs {
-            preds[succ] = (preds[succ].0 + 1 + u32::from(code.blocks[block].unwinds), block);
-        }
-    }
-    // First within blocks, while the flags are live across no edge and all their readers are in sight.
-    for across in [false, true] {
-        for &block in &code.order {
-            let (mut insts, mut kept) = (std::mem::take(&mut code.blocks[block].insts), 0);
-            let earlier = if across && preds[block].0 == 1 { &code.blocks[preds[block].1].insts[..] } else { &[] };
-            for index in 0..insts.len() {
-                let readers = insts[index + 1..]
-                    .iter()
-                    .take_while(|inst| !matches!(inst.form.flags, Flags::Write | Flags::Clobber));
-                let history = insts[..kept].iter().rev().chain(earlier.iter().rev());
-                if !is_redundant(&insts[index], history, (!across).then_some(readers)) {
-                    insts.copy_within(index..=index, kept);
-                    kept += 1;
-                }
-            }
-            insts.truncate(kept);
-            code.blocks[block].insts = insts;
-        }
-    }
-}
-
-/// `history` runs backward from `compare`, and `readers` forward as far as its flags live, if that is known.
-fn is_redundant<'i>(
-    compare: &Inst,
-    history: impl Iterator<Item = &'i Inst>,
-    readers: Option<impl Iterator<Item = &'i Inst>>,
-) -> bool {
-    let (Some(op @ (X::Cmp | X::CmpImm | X::Test | X::TestImm | X::CompareFloat | X::CompareDouble)), Rm::Reg(reg)) =
-        (compare.op(), compare.rm())
-    else {
-        return false;
-    };
-    let inputs = compare.reads() | FLAGS.set();
-    let Some(setter) = history.take(WINDOW).find(|inst| inst.writes().meets(inputs)) else { return false };
-    if setter.size() != compare.size() || setter.form.kind != Kind::Plain {
-        return false;
-    }
-    if setter.form.is(compare.form) {
-        return (setter.regs, setter.imm) == (compare.regs, compare.imm);
-    }
-    let reads_only_result = |inst: &Inst| match inst.form.flags {
-        Flags::Keep => true,
-        Flags::Read => matches!(Cc(inst.cond), Cc::EQUAL | Cc::NOT_EQUAL | Cc::SIGN | Cc::NO_SIGN),
-        _ => false,
-    };
-    let tests_result = op == X::Test && compare.reg() == reg && setter.writes().has(reg);
-    use X::*;
-    match setter.op().filter(|_| tests_result) {
-        Some(And | AndImm | Or | OrImm | Xor | XorImm) => true,
-        Some(ShlImm | ShrImm | SarImm) if setter.imm == 0 => false,
-        Some(Add | AddImm | Sub | SubImm | Adc | AdcImm | Sbb | SbbImm | Neg | ShlImm | ShrImm | SarImm) => {
-            readers.is_some_and(|mut readers| readers.all(reads_only_result))
-        }
-        _ => false,
     }
 }

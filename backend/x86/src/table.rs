@@ -187,7 +187,7 @@ const SWAPPED: &[Constraint] = &[writes(AX), reads(AX)];
 const SWAPPED_PAIR: &[Constraint] = &[writes(AX), writes(DX), reads(AX), reads(DX), reads(BX), reads(CX)];
 
 const fn alu(spelling: &'static str, digit: u32, flags: Flags) -> Row {
-    row(spelling, 8 * digit + 3, BINARY, flags)
+    row(spelling, 8 * digit + 3, BINARY, flags).narrow()
 }
 
 const fn alu_to_memory(spelling: &'static str, digit: u32) -> Row {
@@ -307,6 +307,7 @@ instructions! {
     Bswap = row("bswap@ M", 0x0fc8, UNARY, Keep).only(Opcode);
 
     Xchg = row("xchg@ R, M", 0x87, EXCHANGE, Keep).narrow().only(Memory);
+    Swap = row("xchg@ R, M", 0x87, EXCHANGE, Keep).only(Register);
     Xadd = row("lock xadd@ R, M", 0xf0_0fc1, EXCHANGE, Clobber).narrow().only(Memory);
     CmpXchg = row("lock cmpxchg@ R, M", 0xf0_0fb1, UPDATE, Write).narrow().only(Memory).with(SWAPPED);
     CmpXchg8 = row("lock cmpxchg8b M", 0xf0_0fc7, UNARY, Write).digit(1).only(Memory).with(SWAPPED_PAIR);

@@ -85,6 +85,9 @@ fn sample(rng: &mut Rng, x86: &X86, op: X, size: u8, in_memory: bool) -> Inst {
     }
     let rm =
         if in_memory || row.rm.0 == Access::None { rm } else { Rm::Reg(pick(rng, operands[operands.len() - 1].regs)) };
+    if op == X::Swap && rm == Rm::Reg(regs[0]) {
+        return sample(rng, x86, op, size, in_memory);
+    }
     let mut inst = mode.inst(op, size, &regs, rm).with_cond(rng.u8(..16));
     inst.imm = match row.immediate {
         Immediate::None => rng.i64(1..30),

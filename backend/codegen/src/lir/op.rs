@@ -90,6 +90,10 @@ pub enum Op {
     /// `address, expected.., new.. -> old value..`, atomically and without spurious failure. Optional. Bits beyond the
     /// access are ignored in the operands, and undefined in the result.
     CmpXchg(Access),
+    /// `to, from ->`: copies up to 256 bytes one by one, upwards, so `to` may lie just above `from`. Optional, with the next.
+    Copy(u32),
+    /// `to ->`: zeroes up to 256 bytes.
+    Clear(u32),
     /// A sequentially consistent fence, or with `false` one that only the compiler need respect.
     Fence(bool),
     /// `-> state`: turns interrupts off. Only on targets without [`Op::CmpXchg`].
@@ -162,7 +166,7 @@ pub enum FloatOp {
 /// How memory is read or written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Access {
-    /// Added to the address. With [`Desc::max_displacement`], it lies between 0 and that, and is 0 in a constant address.
+    /// Added to the address. With [`Desc::max_displacement`], it is at most that either way, and 0 in a constant address.
     ///
     /// [`Desc::max_displacement`]: crate::target::Desc::max_displacement
     pub offset: i32,

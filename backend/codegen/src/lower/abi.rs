@@ -5,8 +5,8 @@ use spillc_ir::{self as ir, ParamFlags};
 
 use super::{Lower, Lowered};
 use crate::context::Context;
-use crate::lir::{Known, Ty, Value, Values, low_bits};
-use crate::target::{CallLayout, Leaf, Param, Passing, Piece, Place, Signature};
+use crate::lir::{Access, Known, Ty, Value, Values, low_bits};
+use crate::target::{CallLayout, Leaf, Param, Passing, Piece, Place, Scalar, Signature};
 
 /// A signature with the target's answer on where everything goes.
 pub(crate) struct Convention {
@@ -71,6 +71,7 @@ impl Context<'_> {
             Ok(Param {
                 leaves,
                 extended: param.flags.intersects(ParamFlags::SIGNEXT | ParamFlags::ZEROEXT),
+                aggregate: self.module.types.is_aggregate(param.ty),
                 byval,
                 sret: param.has(ParamFlags::SRET),
                 inreg: param.has(ParamFlags::INREG),
@@ -98,6 +99,14 @@ impl Context<'_> {
 }
 
 impl Lower<'_> {
+    /// Where a leaf that is passed by a pointer lies in its copy. LLVM first widens an integer to whole registers.
+    pub(super) fn within_copy(&self, leaf: Leaf) -> Access {
+        let (desc, bytes) = (self.cx.desc, leaf.bits().div_ceil(8));
+        let register = if desc.copies_by_vector { Ty::V128 } else { desc.limb() };
+        let is_raised = desc.arch.is_big_endian() && leaf.lanes.is_none() && matches!(leaf.scalar, Scalar::Int(_));
+        Access::default().part(if is_raised { (bytes.next_multiple_of(register.bytes()) - bytes).into() } else { 0 }, 0)
+    }
+
     /// Appends the value and the place of each piece of a leaf.
     pub(super) fn cut(
         &mut self,

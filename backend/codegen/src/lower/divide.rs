@@ -89,9 +89,32 @@ impl Lower<'_> {
     /// Adds what makes a shift of `value` round toward zero.
     fn toward_zero(&mut self, value: Value, size: u64) -> Value {
         let ty = self.b.ty(value);
+        if size > 2 && size <= 1 << 15 && self.is_word(ty) {
+            let (negative, raised) = (self.b.icmp_imm(Cond::Slt, value, 0), self.b.add_imm(value, size as i64 - 1));
+            return self.b.select(negative, raised, value);
+        }
         let (sign, mask) = (self.b.ashr_imm(value, (ty.bits() - 1).into()), self.b.bits(ty, size - 1));
         let bias = if size == 2 { self.b.lshr_imm(value, (ty.bits() - 1).into()) } else { self.b.and(sign, mask) };
         self.b.add(value, bias)
+    }
+
+    /// Whether `ty` fills one register of a machine that multiplies and selects in one instruction.
+    fn is_word(&self, ty: Ty) -> bool {
+        !self.cx.desc.shifts_by_steps && (ty == self.cx.desc.boolean() || ty == self.cx.desc.limb())
+    }
+
+    /// The quotient, rounded down, by an ordinary multiplication, if a magnitude of `used` bits leaves room for that.
+    fn short_product(&mut self, value: Value, divisor: u64, used: u32, signed: bool) -> Option<Value> {
+        let ty = self.b.ty(value);
+        let (factor, shift) = (self.is_word(ty) && 2 * used <= ty.bits() && divisor >> used == 0).then(|| {
+            multiplier(divisor, used, used)
+                .or_else(|| multiplier(divisor, used + 1, used).map(|(factor, shift)| (factor, shift + 1)))
+        })??;
+        let (shift, is_short) = (used + shift, factor << used >> (ty.bits() - u32::from(signed)) == 0);
+        (is_short && shift < ty.bits()).then(|| {
+            let product = self.b.mul_imm(value, factor as i64);
+            if signed { self.b.ashr_imm(product, shift.into()) } else { self.b.lshr_imm(product, shift.into()) }
+        })
     }
 
     fn prefers_reciprocal(&self, bits: u32) -> bool {
@@ -123,6 +146,9 @@ impl Lower<'_> {
             let once = self.b.icmp(Cond::Uge, value, divisor);
             return self.b.zext(once, ty);
         }
+        if let Some(quotient) = self.short_product(value, divisor, used, false) {
+            return quotient;
+        }
         if let Some((factor, shift)) = multiplier(divisor, bits, used).filter(|&(factor, _)| factor >> bits == 0) {
             return self.high_product(value, factor as u64, shift, false);
         }
@@ -143,7 +169,9 @@ impl Lower<'_> {
     fn signed_reciprocal(&mut self, value: Value, divisor: u64) -> Value {
         let bits = self.b.ty(value).bits();
         let (factor, shift) = multiplier(divisor, bits, bits - 1).expect("a bit to spare always gives a multiplier");
-        let floor = if factor >> (bits - 1) == 0 {
+        let floor = if let Some(floor) = self.short_product(value, divisor, self.b.func.signed_bits(value) - 1, true) {
+            floor
+        } else if factor >> (bits - 1) == 0 {
             self.high_product(value, factor as u64, shift, true)
         } else {
             // As a signed number the multiplier is 2^bits too small.

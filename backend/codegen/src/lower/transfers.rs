@@ -4,8 +4,11 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Lower;
 use crate::Level;
-use crate::lir::{Access, Builder, Cond, Ty, Value};
+use crate::lir::{Access, Builder, Cond, Op, Ty, Value};
 use crate::target::Scalar;
+
+/// The most bytes in one [`Op::Copy`].
+const BLOCK: u32 = 256;
 
 /// A block of memory, and how it may be accessed.
 #[derive(Clone, Copy)]
@@ -45,9 +48,22 @@ impl Lower<'_> {
         Some(chunks)
     }
 
+    /// The offset and length of each [`Op::Copy`] that would cover `size` bytes, if the target has it and they are few.
+    fn blocks(&self, size: Value, regions: &[Region]) -> Option<impl Iterator<Item = (i64, u32)> + use<>> {
+        let is_plain = regions.iter().all(|region| !region.access.volatile) && self.supports(Op::Copy(BLOCK), Ty::I8);
+        let size =
+            self.b.func.unsigned(size).filter(|&size| is_plain && size > 8 && size <= 8 * u64::from(BLOCK))? as u32;
+        Some((0..size).step_by(BLOCK as usize).map(move |offset| (offset.into(), BLOCK.min(size - offset))))
+    }
+
     /// With `no_call`, no helper is called, as when arguments are being put in place.
     pub(super) fn copy(&mut self, to: Region, from: Region, size: Value, overlapping: bool, no_call: bool) {
-        if let Some(chunks) = self.chunks(size, true).filter(|chunks| !overlapping || chunks.len() <= 4) {
+        if let Some(blocks) = self.blocks(size, &[to, from]).filter(|_| !overlapping) {
+            for (offset, bytes) in blocks {
+                let ends = [to, from].map(|region| self.b.add_imm(region.start, offset));
+                self.b.push(Op::Copy(bytes), &ends, []);
+            }
+        } else if let Some(chunks) = self.chunks(size, true).filter(|chunks| !overlapping || chunks.len() <= 4) {
             for group in chunks.chunks(if overlapping { 4 } else { 1 }) {
                 let load =
                     |&(offset, ty): &(u64, Ty)| self.b.load_as(ty, from.start, from.access.part(offset, ty.bytes()));
@@ -72,7 +88,19 @@ impl Lower<'_> {
             b.bitcast(spread, ty)
         };
         let zeros = self.b.func.is_zero(byte) && self.b.func.unsigned(size).is_some_and(|size| size >= 32);
-        if let Some(chunks) = self.chunks(size, zeros) {
+        if let Some(blocks) = self.blocks(size, &[to]) {
+            for (offset, bytes) in blocks {
+                let start = self.b.add_imm(to.start, offset);
+                if self.b.func.is_zero(byte) {
+                    self.b.push(Op::Clear(bytes), &[start], []);
+                    continue;
+                }
+                // Each byte is copied to the next.
+                let second = self.b.add_imm(start, 1);
+                self.b.store(start, 0, byte);
+                (bytes > 1).then(|| self.b.push(Op::Copy(bytes - 1), &[second, start], []));
+            }
+        } else if let Some(chunks) = self.chunks(size, zeros) {
             for (offset, ty) in chunks {
                 let value = spread(&mut self.b, ty);
                 self.b.store_as(to.start, value, to.access.part(offset, ty.bytes()));

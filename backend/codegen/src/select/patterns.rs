@@ -40,6 +40,19 @@ impl<'a> Selector<'a> {
         self.func.view(value).filter(|(op, _)| foldable && op.is_pure())
     }
 
+    /// As [`Selector::sole`], for a value in this loop that is only ever compared.
+    pub fn comparand(&self, value: Value) -> Option<(Op, &'a [Value])> {
+        let uses = self.uses[value.index()];
+        self.func.view(value).filter(|(op, _)| uses.all == uses.compared && op.is_pure() && self.in_this_loop(value))
+    }
+
+    /// The 32-bit value whose two low bytes an operation exchanges, leaving zeros above.
+    pub fn swapped_halfword(&self, view: (Op, &[Value])) -> Option<Value> {
+        let (Op::LShr, &[swapped, by]) = view else { return None };
+        let (Op::Bswap, &[value]) = self.sole(swapped)? else { return None };
+        (self.func.ty(value).bits() == 32 && self.func.unsigned(by) == Some(16)).then_some(value)
+    }
+
     /// The access and address of a load that the current instruction can make itself.
     pub fn foldable_load(&self, value: Value) -> Option<(Access, &'a [Value])> {
         let (Op::Load(access), address) = self.func.view(value)? else { return None };

@@ -41,6 +41,8 @@ impl Leaf {
 pub struct Param {
     /// Empty for `void`.
     pub leaves: SmallVec<[Leaf; 1]>,
+    /// It is a struct or an array, perhaps of one leaf.
+    pub aggregate: bool,
     /// `signext` or `zeroext`.
     pub extended: bool,
     /// The size and alignment of a `byval` object.

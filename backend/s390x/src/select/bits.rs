@@ -1,6 +1,6 @@
 //! Shifts, and the instructions that rotate a register and use a run of its bits.
 
-use spillc_codegen::lir::{Op, Value, low_bits};
+use spillc_codegen::lir::{Op, Ty, Value, low_bits};
 use spillc_codegen::mir::VReg;
 
 use super::{Select, Sized};
@@ -67,7 +67,17 @@ impl Select<'_, '_> {
 
     /// Computes `result` as a run of bits, if that takes fewer instructions or spares a copy.
     pub(super) fn extract(&mut self, result: Value) -> bool {
-        let is_mask = matches!(self.func.view(result), Some((Op::And, _)));
+        let swapped = self.func.view(result).and_then(|view| self.cx.swapped_halfword(view));
+        if let Some((access, address)) =
+            swapped.and_then(|inner| self.indexed_load(inner)).filter(|load| load.0.bytes == 2)
+        {
+            let low = self.cx.temp(Ty::I32);
+            self.at(S::Lrvh, &[low], address, access.offset);
+            self.emit(S::Llghr, &[self.cx.def(result), low]);
+            return true;
+        }
+        // A shift to the right then clears the left half of the register too.
+        let is_mask = matches!(self.func.view(result), Some((Op::And | Op::LShr, _)));
         let Some(run) = self.selected(result, true).filter(|run| run.steps > 1 || is_mask) else { return false };
         if run.rotation % 64 == 0 && matches!(run.mask, 0xff | 0xffff | 0xffff_ffff) {
             self.extend_from(run.source, run.mask.count_ones(), false, result);

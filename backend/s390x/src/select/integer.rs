@@ -144,6 +144,7 @@ impl Select<'_, '_> {
         self.cx.all_sources(value, |source| match self.func.view(source) {
             Some((Op::Load(access), _)) => !access.signed,
             Some((Op::Icmp(_) | Op::Fcmp(_), _)) => true,
+            Some((Op::LShr, &[_, by])) => self.func.unsigned(by).is_some_and(|by| (1..32).contains(&by)),
             Some((Op::And, &[_, mask])) => {
                 self.func.unsigned(mask).is_some_and(|mask| mask > 0 && (mask + 1).is_power_of_two())
             }

@@ -144,6 +144,11 @@ impl Select<'_, '_> {
                 self.at(op, &[inner], pointer, access.offset);
                 return true;
             }
+            (_, _, 2) if let Some(inner) = self.cx.sole(value).and_then(|view| self.cx.swapped_halfword(view)) => {
+                let inner = self.reg(inner);
+                self.at(S::Strvh, &[inner], pointer, access.offset);
+                return true;
+            }
             (Some(byte), _, 1) => (S::Mvi, byte & 0xff),
             (Some(small @ -0x8000..0x8000), _, bytes @ ..=8) if is_near() => {
                 ([S::Mvhhi, S::Mvhi, S::Mvghi][bytes.ilog2() as usize - 1], small)
@@ -165,6 +170,18 @@ impl Select<'_, '_> {
         }
         self.at(op, &[], pointer, access.offset).imm = imm;
         true
+    }
+
+    pub(super) fn copy(&mut self, to: Value, from: Value, bytes: u32) {
+        let (source, displacement) = match self.cx.address_mode(from, 0, false) {
+            AddressMode {
+                base: Some(base), index: None, address: Address { anchor: Anchor::None, offset }, ..
+            } if is_short(offset) => (base, offset),
+            _ => (from, 0),
+        };
+        let source = self.reg(source);
+        let inst = self.at(S::Mvc, &[source], to, 0);
+        (inst.imm, inst.cond) = (displacement, (bytes - 1) as u8);
     }
 
     pub(super) fn interlocked(&mut self, op: RmwOp, access: Access, args: &[Value], result: Value) {

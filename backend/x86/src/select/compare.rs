@@ -112,7 +112,7 @@ impl Select<'_, '_> {
         {
             return Some(Narrow { inner: value, bytes: access.bytes as u8, signed: access.signed });
         }
-        match self.cx.sole(value)? {
+        match self.cx.sole(value).or_else(|| self.cx.comparand(value))? {
             (Op::Extend { from, signed }, &[inner]) => Some(Narrow { inner, bytes: (from / 8) as u8, signed }),
             (Op::And, &[inner, mask]) => match self.func.unsigned(mask)? {
                 0xff => Some(Narrow { inner, bytes: 1, signed: false }),

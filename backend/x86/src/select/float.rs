@@ -109,6 +109,11 @@ impl Select<'_, '_> {
 
     /// Puts limbs side by side in an XMM register.
     pub(super) fn gather(&mut self, limbs: &[Value], ty: Ty) -> VReg {
+        if limbs.iter().all(|&limb| self.func.is_zero(limb)) {
+            let zero = self.cx.temp(ty);
+            self.emit(X::ClearVector, 4, &[], zero);
+            return zero;
+        }
         let mut parts = SmallVec::<[VReg; 4]>::new();
         for &limb in limbs {
             let (part, source) = (self.cx.temp(ty), self.reg(limb));

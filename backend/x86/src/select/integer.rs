@@ -83,6 +83,17 @@ impl Select<'_, '_> {
                 let a = self.reg(a);
                 self.emit(X::Not, size, &[to], a);
             }
+            // An addition can be made into another register.
+            (Op::Or, Some(..0x8000_0000)) if self.func.are_disjoint(a, b) => self.add(a, b, result),
+            (Op::Or | Op::Xor, _) if let Some(bytes) = self.narrow_load(b) => {
+                let (a, b) = (self.reg(a), self.source(b, bytes));
+                self.emit(plain, bytes, &[to, a], b);
+            }
+            (Op::Or | Op::Xor, _)
+                if self.narrow_load(a).is_some() && self.func.constant(b).is_none() && !self.folds(b, size) =>
+            {
+                self.binary(op, b, a, result);
+            }
             (Op::Sub, _) if self.func.is_zero(a) => {
                 let b = self.reg(b);
                 self.emit(X::Neg, size, &[to], b);
@@ -92,6 +103,13 @@ impl Select<'_, '_> {
                 self.arithmetic((plain, with_immediate), size, to, a, b);
             }
         }
+    }
+
+    /// The size of a load that can be folded, if it is of one or two bytes with zeros above.
+    fn narrow_load(&self, value: Value) -> Option<u8> {
+        let (access, _) = self.cx.foldable_load(value)?;
+        // Too few of i686's registers have a low byte.
+        (access.bytes < 4 && !access.signed && (access.bytes == 2 || self.word == 8)).then_some(access.bytes as u8)
     }
 
     /// An addition or a subtraction of several limbs.
@@ -157,6 +175,12 @@ impl Select<'_, '_> {
 
     pub(super) fn shift(&mut self, op: Op, value: Value, amount: Value, result: Value) {
         let (size, to, (by_constant, mut by_cl)) = (self.size(result), self.cx.def(result), shift_rows(op));
+        let swapped = self.cx.swapped_halfword((op, &[value, amount]));
+        if let Some(inner) = swapped.filter(|&inner| matches!(self.func.view(inner), Some((Op::Load(access), _)) if access.bytes == 2 && !access.signed)) {
+            let inner = self.reg(inner);
+            self.emit(X::RolImm, 2, &[to], inner).imm = 8;
+            return;
+        }
         let (value, mask) = (self.reg(value), 8 * u64::from(size) - 1);
         if let Some(amount) = self.func.unsigned(amount) {
             self.emit(by_constant, size, &[to], value).imm = (amount & mask) as i64;
@@ -218,6 +242,10 @@ impl Select<'_, '_> {
             return matches!(self.func.constant(value), Some(Constant::Bits(_)));
         };
         use Op::*;
+        let is_narrow = |&arg: &Value| matches!(self.func.view(arg), Some((Load(access), _)) if access.bytes < 4);
+        if matches!(self.func.op(inst), Or | Xor) && self.func.args(inst).iter().any(is_narrow) {
+            return false;
+        }
         self.func.ty(value) == Ty::I32
             && matches!(
                 self.func.op(inst),

@@ -129,6 +129,12 @@ impl Select<'_, '_> {
             self.emit(X::Set, 4, &[], mem).cond = cc.0;
             return true;
         }
+        if let Some(inner) = self.cx.swapped_halfword((op, args)).filter(|_| size == 2) {
+            let (inner, swapped) = (self.reg(inner), self.cx.temp(Ty::I32));
+            self.emit(X::RolImm, 2, &[swapped], inner).imm = 8;
+            self.emit(X::Store, 2, &[swapped], mem);
+            return true;
+        }
         let is_old = |operand| {
             self.cx.foldable_load(self.unresized(operand)).is_some_and(|(load, address)| {
                 (address[0], load.offset, load.bytes) == (pointer, access.offset, access.bytes) && !access.volatile
@@ -140,6 +146,13 @@ impl Select<'_, '_> {
             _ => return false,
         };
         let constant = self.func.unsigned(other).map(|bits| sign_extend(bits, 8 * access.bytes));
+        // The bits that a narrow shift takes in are those with which the load extended.
+        let shifts_alike = match (op, self.func.view(args[0])) {
+            (Op::LShr | Op::AShr, Some((Op::Load(load), _))) => {
+                self.size(value) == size || load.signed == (op == Op::AShr)
+            }
+            _ => op == Op::Shl,
+        };
         match (rows(op), constant.filter(|&constant| i32::try_from(constant).is_ok())) {
             _ if self.size(value) < size => return false,
             (Some((_, row, _)), Some(constant)) => self.emit(row, size, &[], mem).imm = constant,
@@ -147,8 +160,8 @@ impl Select<'_, '_> {
                 let other = self.reg(other);
                 self.emit(row, size, &[other], mem);
             }
-            (None, Some(amount)) if matches!(op, Op::Shl | Op::LShr | Op::AShr) && self.size(value) == size => {
-                self.emit(shift_rows(op).0, size, &[], mem).imm = amount & (8 * i64::from(size) - 1);
+            (None, Some(amount)) if shifts_alike && (0..8 * i64::from(size)).contains(&amount) => {
+                self.emit(shift_rows(op).0, size, &[], mem).imm = amount;
             }
             _ => return false,
         }
