@@ -20,12 +20,12 @@ mod error;
 mod options;
 mod runtime;
 
-pub use spillc_codegen::Fault;
 pub use compile::{Compiled, compile};
 pub use cpu::Cpu;
 pub use error::Error;
 pub use options::{FileType, FramePointer, HELP, OptLevel, Options, RelocationModel, Stress};
 pub use runtime::{ENTRY, Runtime, link_executable};
+pub use spillc_codegen::Fault;
 pub use {spillc_ir as ir, spillc_link as link};
 
 /// Reads and verifies the text of a module, which errors will call `file`.

@@ -32,7 +32,7 @@ Optimisation:
 Checking:
   -verify-machineinstrs       Check the result of each pass, and every register allocation
   -stress=MODE,...            Make small programs hard: `registers` shrinks the register file, `witness` takes the
-                              allocator's last resort everywhere, `frame` pads frames past each displacement limit
+                              allocator's last resort everywhere, `frame` pads frames past short displacements
 
   -dump=FUNCTION              Print the low IR of one function to standard error
   -h, --help                  Print this

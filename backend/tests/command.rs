@@ -87,6 +87,22 @@ fn flags_that_only_steer_llvm_change_nothing() {
 }
 
 #[test]
+fn stress_modes_make_a_small_program_spill_and_reach_far() {
+    let folder = folder_with(include_str!("../../programs/arithmetic/by-constants.ll"));
+    let count = |flags: &str, origin: &str| {
+        let assembly = String::from_utf8(spillc(folder.path(), flags).unwrap()).unwrap();
+        assembly.lines().filter(|line| line.ends_with(origin)).count()
+    };
+    for (flags, mode, origin) in [
+        ("-mtriple=s390x", "registers", "reload"),
+        ("-mtriple=s390x", "witness", "reload"),
+        ("-mtriple=avr -stress=registers", "frame", "far-offset"),
+    ] {
+        assert!(count(&format!("{flags} -stress={mode}"), origin) > count(flags, origin), "{mode}");
+    }
+}
+
+#[test]
 fn an_error_shows_its_place_and_leaves_the_old_output() {
     let folder = folder_with("define i16 @f() {\n  ret i16 %missing\n}\n");
     fs::write(folder.path().join("in.s"), "earlier").unwrap();

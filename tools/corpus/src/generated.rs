@@ -14,6 +14,9 @@ const CSMITH_HEADERS: &str = "-I/usr/include/csmith";
 /// Csmith's programs end at once or never. One that GCC's build does not finish in this time is left out.
 const CSMITH_LIMIT: Duration = Duration::from_secs(1);
 
+/// Unoptimised, a third of Csmith's programs would need more than an AVR's 16 KiB of RAM.
+const SMALL_ARRAYS: &[&str] = &["--max-array-dim", "2", "--max-array-len-per-dim", "5"];
+
 /// C programs that print a checksum of their variables, which must be the one that GCC's build prints.
 pub struct Csmith(pub u32);
 
@@ -37,6 +40,7 @@ impl Suite for Csmith {
                 source,
                 succeed(
                     Command::new("csmith")
+                        .args(if tools.arch == Arch::Avr { SMALL_ARRAYS } else { &[] })
                         .args(["--no-argc", "--seed", seed.trim_start_matches('0')])
                         .current_dir(here),
                 )?,

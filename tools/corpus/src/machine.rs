@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use avrsim::{Firmware, Stop};
 use spillc_ir::Arch;
-use spillc_link::{Executable, Link, Object, Supplied};
+use spillc_link::{AVR_DATA_SPACE, Executable, Link, Object, Supplied};
 use spillcheck_toolchain::{AVR_CONSOLE, Libraries, Toolchain, read_object, succeed};
 
 use crate::{Result, cache};
@@ -70,6 +70,12 @@ fn simulate(executable: &Path, limit: Duration) -> Result<(i32, Run)> {
     let firmware = Firmware::parse(&elf).map_err(|error| error.to_string())?;
     let mut machine = firmware.load().map_err(|error| error.to_string())?;
     let stop = machine.run(limit.as_secs() * AVR_INSTRUCTIONS_PER_SECOND);
+    // Whatever follows an overflow says nothing about the compiler's correctness, so the overflow is the verdict.
+    let segments = goblin::elf::Elf::parse(&elf).map_err(|error| error.to_string())?.program_headers;
+    let ends = segments.iter().filter_map(|segment| (segment.p_vaddr + segment.p_memsz).checked_sub(AVR_DATA_SPACE));
+    if ends.filter(|&end| end <= firmware.device.ram().end.into()).any(|end| u64::from(machine.lowest_sp()) + 1 < end) {
+        return Err("run: the stack overflows".into());
+    }
     let printed = String::from_utf8_lossy(&machine.take_output()).into_owned();
     let (output, status) = match stop {
         Stop::Exit(status) => (&printed[..], status.into()),

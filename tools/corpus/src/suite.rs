@@ -152,8 +152,11 @@ fn run_setting(session: &Session, suite: &dyn Suite, setting: Setting) -> Result
 
 /// A message's first lines without their numbers and names, so that failures with one cause are listed together.
 fn cause(message: &str) -> String {
+    let message = message.split("; its largest").next().unwrap_or_default();
     let start = message.lines().take(if message.contains("panicked") { 2 } else { 1 }).collect::<Vec<_>>().join(" ");
-    let general = |word: &&str| !word.starts_with(['%', '@', ':', '(']) && !word.contains("/tmp/");
+    let general = |word: &&str| {
+        !word.starts_with(['%', '@', ':', '(']) && !word.contains("/tmp/") && word.parse::<u64>().is_err()
+    };
     start
         .split(", used by")
         .next()
