@@ -162,7 +162,11 @@ impl X86 {
 
     pub(crate) fn layout(&self, signature: &Signature) -> Result<CallLayout, String> {
         let (convention, word) = (signature.convention, u32::from(self.mode.word()));
-        let mut layout = CallLayout { clobbers: self.clobbers(convention)?, ..CallLayout::default() };
+        let mut layout = CallLayout {
+            clobbers: self.clobbers(convention)?,
+            ignores_result_extension: true,
+            ..CallLayout::default()
+        };
         let mut leaves = signature.params.iter().chain([&signature.result]).flat_map(|param| &param.leaves);
         if self.features.avx && !is_fast(convention) && leaves.any(|leaf| leaf.lanes.is_some() && leaf.bits() > 128) {
             return Err("passing a vector in AVX registers is not supported; compile with -mattr=-avx".into());

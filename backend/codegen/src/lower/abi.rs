@@ -33,7 +33,9 @@ impl Convention {
     }
 
     pub fn result_extension(&self) -> Option<bool> {
-        self.signature.result.extended.then_some(self.result_signed)
+        let result = &self.signature.result;
+        let is_ignored = self.layout.ignores_result_extension && result.leaves.iter().all(|leaf| leaf.bits() >= 8);
+        (result.extended && !is_ignored).then_some(self.result_signed)
     }
 
     /// Each leaf of the result that is in registers, with its pieces and the width of its lanes.

@@ -115,6 +115,8 @@ pub struct CallLayout {
     pub args: SmallVec<[Passing; 4]>,
     /// One for each leaf of the result, all direct and in registers; none with a `hidden_result`.
     pub results: SmallVec<[Passing; 1]>,
+    /// `signext` and `zeroext` on the result promise no more than that a `bool` fills its byte.
+    pub ignores_result_extension: bool,
     /// The result does not fit its registers, so the callee stores it through a pointer that is passed here.
     pub hidden_result: Option<Place>,
     /// Where the callee gives back the hidden or `sret` pointer.

@@ -21,7 +21,8 @@ pub(super) struct Selected {
 
 /// The operands that name a rotation and a run of ones, which may wrap round, with bits numbered from the left.
 fn operands(mask: u64, rotation: u32) -> Option<u32> {
-    let (starts, ends) = (mask & !mask.rotate_right(1), mask & !mask.rotate_left(1));
+    let (starts, ends) =
+        if mask == u64::MAX { (1 << 63, 1) } else { (mask & !mask.rotate_right(1), mask & !mask.rotate_left(1)) };
     starts.is_power_of_two().then(|| starts.leading_zeros() | ends.leading_zeros() << 8 | (rotation % 64) << 16)
 }
 
