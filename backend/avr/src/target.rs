@@ -232,7 +232,7 @@ impl Target for Avr {
     }
 
     fn faster_library(&self, name: &str) -> Option<(&'static str, RegSet)> {
-        runtime::faster_library(name)
+        runtime::faster_library(&self.cpu, name)
     }
 
     fn system_has(&self, helper: &str) -> bool {

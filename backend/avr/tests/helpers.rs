@@ -2,7 +2,7 @@
 
 mod common;
 
-use avrsim::{Firmware, Stop};
+use avrsim::{Firmware, Machine, Stop};
 
 const CPUS: [&str; 4] = ["atmega328p", "at90s8515", "atmega2560", "attiny40"];
 
@@ -15,14 +15,20 @@ fn operand(random: &mut fastrand::Rng, bytes: usize) -> u64 {
     (if random.u8(..4) == 0 { number.wrapping_neg() } else { number }) & u64::MAX >> (64 - 8 * bytes)
 }
 
+/// A machine that calls `name` from address 0, and stops when that returns.
+fn calling(cpu: &str, name: &str) -> Machine {
+    let caller = spillc_avr::target(cpu, "").unwrap().assemble(&format!("rcall {name}\nnop")).unwrap();
+    let mut machine = Firmware::parse(&common::link(cpu, &caller)).unwrap().load().unwrap();
+    machine.set_breakpoint(2);
+    machine
+}
+
 fn check(cpus: &[&str], name: &str, convention: &Convention, expected: impl Fn(u64, u64) -> Option<[u64; 2]>) {
     let &Convention(inputs, outputs, destroyed) = convention;
     for cpu in cpus {
-        let target = spillc_avr::target(cpu, "").unwrap();
-        let elf = common::link(cpu, &target.assemble(&format!("rcall {name}\nnop")).unwrap());
-        let mut machine = Firmware::parse(&elf).unwrap().load().unwrap();
+        let mut machine = calling(cpu, name);
         let (zero, mut random) = (if *cpu == "attiny40" { 17 } else { 1 }, fastrand::Rng::with_seed(7));
-        machine.set_breakpoint(2);
+
         for _ in 0..cases() {
             let [a, b] = inputs.map(|regs| operand(&mut random, regs.len()));
             let Some(results) = expected(a, b) else { continue };
@@ -63,6 +69,7 @@ fn check_division([unsigned_name, signed_name]: [&str; 2], convention: Conventio
 
 const WORDS: [&[u8]; 2] = [&[24, 25], &[22, 23]];
 const LONGS: [&[u8]; 2] = [&[22, 23, 24, 25], &[18, 19, 20, 21]];
+const QUADS: [&[u8]; 2] = [&[18, 19, 20, 21, 22, 23, 24, 25], &[10, 11, 12, 13, 14, 15, 16, 17]];
 const XZ: &[u8] = &[26, 27, 30, 31];
 
 #[test]
@@ -72,6 +79,40 @@ fn our_divisions() {
         let names = |bits| ["u", "s"].map(|sign| format!("__spillc_{sign}divrem{bits}{size}"));
         check_division(names(16).each_ref().map(|name| &**name), Convention(WORDS, &[WORDS[0], &[20, 21]], &[]));
         check_division(names(32).each_ref().map(|name| &**name), Convention(LONGS, &[LONGS[0], XZ], &[]));
+    }
+}
+
+#[test]
+fn long_divisions() {
+    let convention = Convention(QUADS, &QUADS[..1], XZ);
+    check(&CPUS[..3], "__spillc_udiv64", &convention, |a, b| Some([a.checked_div(b)?, 0]));
+    check(&CPUS[..3], "__spillc_umod64", &convention, |a, b| Some([a.checked_rem(b)?, 0]));
+}
+
+#[test]
+fn blocks_of_every_length() {
+    for (cpu, name) in CPUS.into_iter().flat_map(|cpu| [(cpu, "memcpy"), (cpu, "memset")]) {
+        let mut machine = calling(cpu, name);
+        let start = machine.device().ram_start;
+        for length in 0..=40 {
+            let before: Vec<u8> = (1..=100).collect();
+            machine.write_data(start, &before).unwrap();
+            let [[to_low, to_high], [from_low, from_high]] =
+                [start + 50, start].map(|address| (address as u16).to_le_bytes());
+            (20..)
+                .zip([length, 0, from_low, from_high, to_low, to_high])
+                .for_each(|(reg, byte)| machine.set_register(reg, byte));
+            machine.set_pc(0);
+            assert_eq!(machine.run(1000), Stop::Breakpoint);
+            let (mut expected, length) = (before, usize::from(length));
+            if name == "memcpy" {
+                expected.copy_within(..length, 50)
+            } else {
+                expected[50..][..length].fill(from_low)
+            }
+            assert_eq!(machine.data(start, 100).unwrap(), expected, "{name} of {length} on {cpu}");
+            assert_eq!(machine.registers()[22..26], [from_low, from_high, to_low, to_high]);
+        }
     }
 }
 
@@ -95,8 +136,7 @@ fn products() {
     for name in ["__spillc_mul32", "__mulsi3"] {
         check(&with_mul, name, &Convention(LONGS, &[LONGS[0]], &[26, 27]), product);
     }
-    let quads: [&[u8]; 2] = [&[18, 19, 20, 21, 22, 23, 24, 25], &[10, 11, 12, 13, 14, 15, 16, 17]];
-    check(&with_mul, "__spillc_mul64", &Convention(quads, &[&[22, 23, 24, 25, 26, 27, 30, 31]], &[21]), product);
+    check(&with_mul, "__spillc_mul64", &Convention(QUADS, &[&[22, 23, 24, 25, 26, 27, 30, 31]], &[21]), product);
 
     let widening = |other| Convention([&[26, 27], other], &LONGS[..1], &[]);
     let word = |number| signed(number, 2) as u64;

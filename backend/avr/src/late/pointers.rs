@@ -89,7 +89,8 @@ pub fn run(cpu: &Cpu, insts: &mut Vec<Inst>, live_out: RegSet, live: &mut Vec<Re
 impl Pass<'_> {
     fn scan(&mut self, low: PReg) {
         let mut stretch = Stretch::default();
-        for index in 0..self.insts.len() {
+        let mut indices = 0..self.insts.len();
+        while let Some(index) = indices.next() {
             let inst = &self.insts[index];
             let is_ours = is_access(inst) && inst.regs[1] == low && inst.cond == step::NONE;
             if is_ours && !pair(low).has(inst.regs[0]) {
@@ -98,6 +99,8 @@ impl Pass<'_> {
             } else if Opcode::of(inst) == AddWord && inst.regs[0] == low && !self.live[index + 1].meets(ALL_FLAGS) {
                 stretch.additions.push(index);
                 stretch.total += inst.imm;
+            } else if self.adds_index(low, index) {
+                indices.next();
             } else if !matches!(inst.form.kind, Kind::Plain | Kind::Call)
                 || Effects::of(inst).touches().meets(pair(low))
             {
@@ -106,6 +109,15 @@ impl Pass<'_> {
             }
         }
         self.solve(low, stretch, self.insts.len());
+    }
+
+    /// Whether the two instructions at `index` add other registers to the pair, which leaves any skew as it is.
+    fn adds_index(&self, low: PReg, index: usize) -> bool {
+        let adds = |inst: &Inst, opcode, reg| {
+            Opcode::of(inst) == opcode && inst.regs[0] == reg && !pair(low).has(inst.regs[2])
+        };
+        matches!(&self.insts[index..], [first, second, ..] if adds(first, Add, low) && adds(second, Adc, low.next()))
+            && !self.live[index + 2].meets(ALL_FLAGS)
     }
 
     fn move_cost(&self, distance: i64) -> u32 {

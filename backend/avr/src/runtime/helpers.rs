@@ -54,11 +54,13 @@ pub fn widening_multiplier(signed: bool) -> &'static Helper {
 }
 
 /// The routine, with C's convention, that does the work of the library's `name` faster; and the registers it destroys.
-pub fn faster_library(name: &str) -> Option<(&'static str, RegSet)> {
+pub fn faster_library(cpu: &Cpu, name: &str) -> Option<(&'static str, RegSet)> {
     let count_and_x = RegSet::range(20, 21) | pair(X);
     match name {
         "memcpy" => Some(("__spillc_memcpy", count_and_x | pair(Z))),
         "memset" => Some(("__spillc_memset", count_and_x)),
+        "__udivdi3" if !cpu.is_reduced() => Some(("__spillc_udiv64", cpu.call_clobbered())),
+        "__umoddi3" if !cpu.is_reduced() => Some(("__spillc_umod64", cpu.call_clobbered())),
         _ => None,
     }
 }

@@ -422,3 +422,119 @@
 	sbci r21, 0
 	brsh 1b
 	ret
+
+;;; __spillc_umod64
+	set
+	jmp __spillc_udiv64+2
+
+;;; __spillc_udiv64
+	clt
+	; r25:r18 by r17:r10, with C's convention. From here on, T asks for the remainder. Each round takes the top
+	; byte of the dividend into r0, where it becomes a byte of the quotient. Y counts the rounds and the bits.
+	push r28
+	push r29
+	ldi r28, 8
+	mov r0, r14
+	or r0, r15
+	or r0, r16
+	or r0, r17
+	brne 5f
+	; The divisor has four bytes, and so has the remainder.
+	clr r26
+	clr r27
+	movw r30, r26
+1:	mov r0, r25
+	cp r0, r10
+	cpc r26, r11
+	cpc r27, r12
+	cpc r30, r13
+	cpc r31, r1
+	brsh 2f
+	mov r31, r30
+	mov r30, r27
+	mov r27, r26
+	mov r26, r0
+	clr r0
+	rjmp 4f
+2:	ldi r29, 8
+3:	lsl r0
+	rol r26
+	rol r27
+	rol r30
+	rol r31
+	brcs 8f
+	cp r26, r10
+	cpc r27, r11
+	cpc r30, r12
+	cpc r31, r13
+	brlo 9f
+8:	sub r26, r10
+	sbc r27, r11
+	sbc r30, r12
+	sbc r31, r13
+	inc r0
+9:	dec r29
+	brne 3b
+4:	mov r25, r24
+	mov r24, r23
+	mov r23, r22
+	mov r22, r21
+	mov r21, r20
+	mov r20, r19
+	mov r19, r18
+	mov r18, r0
+	dec r28
+	brne 1b
+	brtc 7f
+	movw r18, r26
+	movw r20, r30
+	rjmp 6f
+	; The divisor has more, so the quotient has four bytes, and the remainder starts as the upper half.
+5:	ldi r28, 32
+	clr r26
+	clr r27
+	movw r30, r26
+1:	lsl r18
+	rol r19
+	rol r20
+	rol r21
+	rol r22
+	rol r23
+	rol r24
+	rol r25
+	rol r26
+	rol r27
+	rol r30
+	rol r31
+	cp r22, r10
+	cpc r23, r11
+	cpc r24, r12
+	cpc r25, r13
+	cpc r26, r14
+	cpc r27, r15
+	cpc r30, r16
+	cpc r31, r17
+	brlo 2f
+	sub r22, r10
+	sbc r23, r11
+	sbc r24, r12
+	sbc r25, r13
+	sbc r26, r14
+	sbc r27, r15
+	sbc r30, r16
+	sbc r31, r17
+	inc r18
+2:	dec r28
+	brne 1b
+	brtc 6f
+	movw r18, r22
+	movw r20, r24
+	movw r22, r26
+	movw r24, r30
+	rjmp 7f
+6:	clr r22
+	clr r23
+	movw r24, r22
+7:	pop r29
+	pop r28
+	ret

@@ -114,6 +114,17 @@ impl Select<'_, '_> {
         if pointer.len() == 1 || !self.cpu.has(Features::DISPLACEMENT) {
             return true;
         }
+        // The offset of an array in the frame can become the displacement.
+        let is_slot = |&value: &Value| {
+            self.func.producer(value).is_some_and(|inst| matches!(self.func.op(inst), Op::SlotAddress(..)))
+        };
+        let is_indexed = self
+            .func
+            .producer(pointer[0])
+            .is_some_and(|sum| self.func.op(sum) == Op::Add && self.func.args(sum).iter().any(is_slot));
+        if is_indexed && self.cx.use_count(pointer[0]) == 1 {
+            return false;
+        }
         let (insts, here) = self.cx.neighbours(WINDOW);
         let (mut count, mut last) = (0, 0);
         for offset in self.offsets(insts, pointer) {

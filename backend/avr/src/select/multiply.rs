@@ -55,6 +55,8 @@ struct Sum {
     bytes: SmallVec<[Option<VReg>; 8]>,
     /// Its largest value, which says how far a carry can go.
     max: u128,
+    /// The terms have no bit in common, so nothing is ever carried.
+    is_disjoint: bool,
     /// What carries are added with.
     zero: VReg,
 }
@@ -170,14 +172,16 @@ impl Select<'_, '_> {
     /// The low `len` bytes of a product, by MUL.
     pub(super) fn multiply(&mut self, a: &[Factor], b: &[Factor], len: usize) -> Bytes {
         let mut terms = terms(a, b, len);
-        let mut sum = Sum { bytes: smallvec::smallvec![None; len], max: 0, zero: self.byte(0) };
+        let is_disjoint = matches!(b, [power] if power.is_constant && power.max.is_power_of_two())
+            && terms.iter().all(|term| term.signs == 0);
+        let mut sum = Sum { bytes: smallvec::smallvec![None; len], max: 0, is_disjoint, zero: self.byte(0) };
         // A short result is first filled with terms that do not overlap, and then the others are added from the top,
         // which frees the factors' bytes early. A long one goes up by columns, where a carry goes only one byte on.
-        if len <= 4 {
+        if len <= 4 || is_disjoint {
             terms.retain(|term| !self.place(&mut sum, *term));
             terms.reverse();
         }
-        let carrying = terms.iter().filter(|term| term.signs == 0 && term.column + 2 < len).count();
+        let carrying = terms.iter().filter(|term| !is_disjoint && term.signs == 0 && term.column + 2 < len).count();
         if carrying > 2 {
             // MUL overwrites the zero register.
             sum.zero = self.apply(Clr, &[]);
@@ -213,7 +217,8 @@ impl Select<'_, '_> {
     fn accumulate(&mut self, sum: &mut Sum, term: Term) {
         sum.grow(term);
         let (len, width) = (sum.bytes.len(), term.width(sum.bytes.len()));
-        let top = len.min(16 - sum.max.leading_zeros() as usize / 8).max(term.column + width);
+        let reach = if sum.is_disjoint { 0 } else { 16 - sum.max.leading_zeros() as usize / 8 };
+        let top = len.min(reach).max(term.column + width);
         let old: Bytes =
             sum.bytes[term.column..top].iter().map(|byte| byte.unwrap_or_else(|| self.apply(Clr, &[]))).collect();
         let mut new = Bytes::new();

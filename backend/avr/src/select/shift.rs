@@ -56,12 +56,13 @@ impl Select<'_, '_> {
             _ => Limb::Zero,
         };
         let row: Row = (first..=end).map(&mut limb).collect();
+        let is_shared = limbs.iter().any(|&limb| self.func.constant(limb).is_none() && self.cx.use_count(limb) > 1);
         let mut bytes: Bytes = std::iter::repeat_n(VReg::default(), first).collect();
         // A zero passes nothing on, so the parts between zeros are shifted apart.
         let mut start = 0;
         for end in 1..row.len() {
             if row[end] == Limb::Zero || end + 1 == row.len() {
-                bytes.extend(self.funnel(&row[start..=end], by));
+                bytes.extend(self.funnel(&row[start..=end], by, is_shared));
                 start = end;
             }
         }
@@ -73,7 +74,8 @@ impl Select<'_, '_> {
         matches!(self.func.view(fill), Some((Op::AShr, &[source, by])) if source == byte && self.known_byte(by) == Some(7))
     }
 
-    fn funnel(&mut self, row: &[Limb], by: u8) -> Bytes {
+    /// An operand that `is_shared` has to be copied first, unless it is multiplied.
+    fn funnel(&mut self, row: &[Limb], by: u8, is_shared: bool) -> Bytes {
         let (bottom, top) = (row[0], row[row.len() - 1]);
         let ways = [
             (Way::Left, true),
@@ -89,7 +91,13 @@ impl Select<'_, '_> {
             ),
         ];
         let possible = ways.into_iter().filter(|way| way.1).map(|way| way.0);
-        let best = possible.min_by_key(|&way| self.price(|s| drop(s.funnel_by(way, row, by))));
+        let copies = if is_shared { row.len() as u32 / 2 } else { 0 };
+        let best = possible.min_by_key(|&way| {
+            self.price(|s| {
+                s.charge(if matches!(way, Way::Multiply) { 0 } else { copies });
+                s.funnel_by(way, row, by);
+            })
+        });
         let limbs = self.funnel_by(best.expect("stepping is always possible"), row, by);
         limbs.iter().map(|&limb| self.limb_reg(limb)).collect()
     }

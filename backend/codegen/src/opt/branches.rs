@@ -117,7 +117,8 @@ impl Pass<'_> {
             source.is_some_and(|made| made.0.is_pure() && uncast(&made).is_none())
         };
         let args = self.func.args(select);
-        self.func.ty(args[1]) != Ty::I1 && args[1..].iter().any(is_work)
+        let is_compound = matches!(sole(args[0]), Some((Op::And | Op::Or, _)));
+        self.func.ty(args[1]) != Ty::I1 && (is_compound || args[1..].iter().any(is_work))
     }
 
     fn split_at_selects(&mut self, first: Block) {
@@ -157,6 +158,7 @@ impl Pass<'_> {
         let [yes, no, join] = [(); 3].map(|()| self.func.blocks.push(BlockData::default()));
         let (condition, site) = (self.func.args(selects[0])[0], self.func.insts[selects[0]].site);
         self.end(block, site, Op::Branch, &[condition], &[yes, no]);
+        self.func.blocks[block].likelihood = Some(0.5);
         for (arm, side) in [(yes, 1), (no, 2)] {
             let args: Values = selects.iter().map(|&select| self.func.args(select)[side]).collect();
             self.end(arm, site, Op::Jump, &args, &[join]);

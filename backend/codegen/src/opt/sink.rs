@@ -20,7 +20,7 @@ pub(crate) fn sink(func: &mut Function, cfg: &Cfg) {
     if cfg.order.len() > 1 {
         into_branches(func, cfg);
     }
-    let mut spans = vec![(Block::ENTRY, u32::MAX, 0); func.values.len()];
+    let mut spans = vec![Span { block: None, first: 0, last: 0, previous: None }; func.values.len()];
     cfg.order.iter().for_each(|&block| past_other_uses(func, block, &mut spans));
     rebase(func, cfg);
 }
@@ -69,7 +69,7 @@ fn destination(func: &Function, cfg: &Cfg, inst: Inst, wanted: Block) -> Option<
         let is_pad = func.blocks[other].insts.first().is_some_and(|&first| func.op(first) == Op::Landing);
         may_go
             && !is_pad
-            && cfg.frequency[other] < 0.95 * cfg.frequency[block]
+            && cfg.frequency[other] < 0.7 * cfg.frequency[block]
             && cfg.loop_of[other].is_none_or(|id| cfg.contains(id, block))
     };
     let above = std::iter::successors(Some(wanted), |&block| Some(cfg.idom[block])).take(MAX_CLIMB);
@@ -86,24 +86,63 @@ fn changed_operand(func: &Function, inst: Inst) -> Option<Value> {
     }
 }
 
-/// Moves `x + 1` and its kin after the last use of `x`, so that it needs no copy. `spans` is for the places of each
-/// value's first and last use in a block.
-fn past_other_uses(func: &mut Function, block: Block, spans: &mut [(Block, u32, u32)]) {
+/// Where in one block a value is used.
+#[derive(Clone, Copy)]
+struct Span {
+    block: Option<Block>,
+    first: u32,
+    last: u32,
+    /// The use before the last.
+    previous: Option<u32>,
+}
+
+/// Moves `x + 1` and its kin just after the last other use of `x`, so that it needs no copy and an access can step its
+/// pointer. A counter that the branch tests goes to the very end, where its flags may serve.
+fn past_other_uses(func: &mut Function, block: Block, spans: &mut [Span]) {
     let insts = &func.blocks[block].insts;
+    // A call that may unwind stays next to its terminator.
+    if func.op(func.terminator(block)) == Op::Unwind {
+        return;
+    }
+    let end = insts.len() as u32 - 1;
     for (place, &inst) in (0..).zip(insts) {
         for arg in func.args(inst) {
-            let (seen_in, first, _) = spans[arg.index()];
-            spans[arg.index()] = (block, if seen_in == block { first.min(place) } else { place }, place);
+            let span = &mut spans[arg.index()];
+            let seen = Some(*span).filter(|span| span.block == Some(block));
+            let (first, previous) = (seen.map_or(place, |seen| seen.first), seen.map(|seen| seen.last));
+            *span = Span { block: Some(block), first, last: place, previous };
         }
     }
-    // A call that may unwind stays next to its terminator.
-    let end = insts.len() as u32 - if func.op(func.terminator(block)) == Op::Unwind { insts.len() as u32 } else { 1 };
+    let needed_at = |inst| {
+        Some(spans[func.results(inst).at(0).index()])
+            .filter(|span| span.block == Some(block))
+            .map_or(end, |span| span.first)
+    };
+    let is_test = |inst| {
+        matches!(func.op(inst), Op::Icmp(_))
+            && func.args(insts[end as usize]) == [func.results(inst).at(0)]
+            && needed_at(inst) == end
+    };
+    // An instruction that stays has four times its place and three. The others go in between.
     let key = |(place, &inst): (u32, &Inst)| {
-        let later = changed_operand(func, inst).map(|operand| {
-            let (seen_in, first, _) = spans[func.results(inst).at(0).index()];
-            (spans[operand.index()].2 + 1).min(if seen_in == block { first } else { end }).min(end)
+        let moved = changed_operand(func, inst).and_then(|operand| {
+            let (span, needed) = (spans[operand.index()], needed_at(inst));
+            let steps = |&at: &u32| {
+                func.op(insts[at as usize]).access().is_some() && func.args(insts[at as usize])[0] == operand
+            };
+            match span.previous.filter(steps) {
+                _ if span.last > place && span.last < needed => Some(4 * (span.last + 1)),
+                Some(access) if span.last == place && func.op(inst) == Op::Add => Some(4 * (access + 1)),
+                _ if needed < end
+                    && is_test(insts[needed as usize])
+                    && spans[func.results(inst).at(0).index()].last == needed =>
+                {
+                    Some(4 * end + 1)
+                }
+                _ => (span.last > place).then_some(4 * needed),
+            }
         });
-        (later.filter(|&later| later > place + 1).map_or(2 * place + 1, |later| 2 * later), inst)
+        (moved.unwrap_or(if is_test(inst) { 4 * end + 2 } else { 4 * place + 3 }), inst)
     };
     if !(0..).zip(insts).map(key).is_sorted_by_key(|entry| entry.0) {
         let mut keyed: Vec<_> = (0..).zip(insts).map(key).collect();
