@@ -3,9 +3,8 @@
 //! To run a crate's specs under `cargo test`, give it a `tests/e2e.rs` with `harness = false`:
 //!
 //! ```no_run
-//! fn main() {
-//!     spillcheck::run_specs("specs")
-//! }
+//! // The whole of `main`:
+//! spillcheck::run_specs("specs")
 //! ```
 //!
 //! To call a compiled function from an ordinary test, use [`Library`]. The steps beneath both are public too, and need

@@ -147,6 +147,11 @@ impl From<String> for Problem {
     }
 }
 
+/// As in `1 case` and `2 cases`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// "; did you mean `x`?" for the candidate nearest to a misspelt `word`, or nothing.
 pub(crate) fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let lower = word.to_lowercase();

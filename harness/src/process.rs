@@ -38,7 +38,8 @@ fn live() -> MutexGuard<'static, Live> {
     static HANDLER: Once = Once::new();
     let lock = || LIVE.lock().unwrap_or_else(PoisonError::into_inner);
     HANDLER.call_once(|| {
-        let Ok(mut signals) = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP]) else { return };
+        let signals = [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
+        let Ok(mut signals) = signal_hook::iterator::Signals::new(signals) else { return };
         std::thread::spawn(move || {
             let signal = signals.forever().next().unwrap_or(SIGTERM);
             let live = lock();
@@ -54,6 +55,16 @@ fn live() -> MutexGuard<'static, Live> {
 fn kill_group(leader: u32) {
     // SAFETY: this passes no memory.
     unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+}
+
+/// Whether we were started with a signal ignored, as by `nohup`.
+#[expect(unsafe_code, reason = "the standard library has no access to signals")]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills in the old one.
+    unsafe {
+        let mut old: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut old) == 0 && old.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// A temporary folder.

@@ -203,7 +203,7 @@ impl Comparison {
     }
 
     pub fn has_failed(&self) -> bool {
-        !self.saved && !(self.regressions.is_empty() && self.vanished.is_empty())
+        !self.saved && self.regressions.len() + self.vanished.len() > 0
     }
 
     /// Records the tests that passed and forgets those that vanished. Every other entry stays.

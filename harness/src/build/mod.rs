@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spillc_ir::Module;
 use spillc_link::{Archive, Object};
-use spillcheck_machine::{Image, Signature, Target};
+use spillcheck_machine::{Image, Target};
 
 pub use self::compiler::{Compiler, Family, Level, Version};
 pub use self::link::{Linkage, Linked};
@@ -43,7 +43,7 @@ pub struct Built {
     ir: Vec<Ir>,
     /// The IR of the C files that the compiler took directly, made only if a signature is needed from it.
     ir_of_c: OnceLock<Vec<Ir>>,
-    signatures: Mutex<FxHashMap<String, Result<Option<Arc<Signature>>, String>>>,
+    signatures: Mutex<FxHashMap<String, signatures::Found>>,
     links: Mutex<FxHashMap<Linkage, Result<Arc<Linked>, Setback>>>,
 }
 

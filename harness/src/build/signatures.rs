@@ -8,9 +8,12 @@ use spillcheck_machine::{Image, Signature};
 
 use super::{Built, Family, Ir, Language, Level, compile, dwarf, tools};
 
+/// A signature, or `None` if nothing tells it.
+pub(super) type Found = Result<Option<Arc<Signature>>, String>;
+
 impl Built {
     /// The signature of a function that the program defines or declares, if anything tells it.
-    pub fn signature(&self, image: &Image, name: &str) -> Result<Option<Arc<Signature>>, String> {
+    pub fn signature(&self, image: &Image, name: &str) -> Found {
         let mut known = self.signatures.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.contains_key(name) {
             known.insert(name.to_owned(), self.find_signature(image, name).map(|found| found.map(Arc::new)));

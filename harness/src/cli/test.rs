@@ -13,6 +13,7 @@ use crate::bench::{Baseline, Comparison, Tolerance};
 use crate::build::Compiler;
 use crate::judge::Detail;
 use crate::outcome::{Outcome, Setback, Status};
+use crate::problem::counted;
 use crate::report::{self, Report};
 use crate::suite::{Selection, Suite};
 use crate::{parallel, process};
@@ -119,6 +120,8 @@ pub(super) struct BenchOptions {
     tolerances: Vec<Tolerance>,
 }
 
+type Render = fn(&Report) -> String;
+
 fn folded_stacks(report: &Report) -> String {
     let mut text = String::new();
     for (test, outcome) in report.records() {
@@ -152,7 +155,7 @@ impl Test {
             }
             report.comparison = Some(comparison);
         }
-        let forms: [(_, fn(&Report) -> String); 5] = [
+        let forms: [(_, Render); 5] = [
             (&self.junit, report::junit::render),
             (&self.json, report::json::render),
             (&self.markdown, report::markdown::render),
@@ -174,7 +177,9 @@ impl Test {
             say(report.summary());
         } else if let Err(why) = print(|out| {
             report::terminal::write(&report, self.quiet, out)?;
-            saved.iter().try_for_each(|(count, path)| writeln!(out, "saved {count} entries in {}", path.display()))
+            saved
+                .iter()
+                .try_for_each(|(count, path)| writeln!(out, "saved {} in {}", counted(*count, "test"), path.display()))
         }) {
             say(format_args!("error: {why}"));
             report.errors.push(why);

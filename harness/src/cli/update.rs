@@ -8,7 +8,7 @@ use super::print;
 use super::test::Specs;
 use crate::judge::Detail;
 use crate::outcome::{Outcome, Setback, Status};
-use crate::problem::{Source, Span};
+use crate::problem::{Source, Span, counted};
 use crate::process;
 use crate::spec::{Check, Count, Measure, Spec, number};
 use crate::suite::{Suite, Test};
@@ -65,8 +65,8 @@ impl Update {
         report.all_errors().for_each(|error| _ = writeln!(text, "{error}"));
         text += &match (changed, self.write) {
             (0, _) => "no bound to change\n".into(),
-            (_, true) => format!("changed {changed} bounds\n"),
-            (_, false) => format!("{changed} bounds would change; add --write to change them\n"),
+            (_, true) => format!("changed {}\n", counted(changed, "bound")),
+            (_, false) => format!("{} would change with --write\n", counted(changed, "bound")),
         };
         print(|out| out.write_all(text.as_bytes()))?;
         let has = |status| records.iter().any(|(_, outcome)| is_wrong(outcome) && outcome.status == status);

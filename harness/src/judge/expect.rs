@@ -6,7 +6,7 @@ use spillcheck_machine::{self as machine, Bits, Blame, Register, Scalar, Signatu
 use super::scope::Scope;
 use super::trial::{End, Observed, Trial, check_count};
 use crate::outcome::Measured;
-use crate::problem::{counted, Problem};
+use crate::problem::{Problem, counted};
 use crate::spec::{Check, Count, Element, Measure, Spanned, Text, Value};
 
 /// The most names or characters of a long list or text that a message shows.

@@ -365,7 +365,7 @@ impl Scope {
                 "writes: expected {expected}, got a store of {} to {place}",
                 hex(&store.bytes[..store.size.into()])
             );
-            Ok(Some(Problem::at(span, message).note(format!("at {}", self.image().describe(store.pc)))))
+            Ok(Some(Problem::at(span, message).note(format!("stored by {}", self.image().quote(store.pc)))))
         };
         for contents in &all {
             let (place, len) = (&contents.region.place, contents.bytes.len());

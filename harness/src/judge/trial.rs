@@ -11,7 +11,7 @@ use super::scope::{Scope, bits_of, readings};
 use super::{Context, expect};
 use crate::build::{PANIC_HOOK, parse_signature};
 use crate::outcome::Setback;
-use crate::problem::{counted, Problem, suggestion};
+use crate::problem::{Problem, counted, suggestion};
 use crate::profile::readable;
 use crate::spec::{Call, Phase, Stub, Text, Value};
 
@@ -281,9 +281,10 @@ impl<'a> Trial<'a> {
         self.call_counts[index] += 1;
         self.calls.push(index as u32);
         let Some(reply) = stub.replies.get(if stub.per_call { turn } else { 0 }) else {
-            return Err(failed(
-                name.problem(format!("`{name}`: expected at most {}, one for each entry, got another", counted(turn, "call"))),
-            ));
+            return Err(failed(name.problem(format!(
+                "`{name}`: expected at most {}, one for each entry, got another",
+                counted(turn, "call")
+            ))));
         };
         let mut signature = match &self.stub_signatures[index] {
             Some(signature) => signature.clone(),

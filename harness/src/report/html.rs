@@ -74,6 +74,9 @@ pub fn render(report: &Report) -> String {
         include_str!("page.css"),
     );
     table(&report.matrix(), &mut out);
+    if let Some(comparison) = &report.comparison {
+        Metric::ALL.into_iter().for_each(|metric| chart(comparison, metric, &mut out));
+    }
     let troubles = report.troubles();
     if !troubles.is_empty() || report.all_errors().next().is_some() {
         out += "<h2>Failures</h2>\n";
@@ -83,7 +86,7 @@ pub fn render(report: &Report) -> String {
         let others: String = trouble.tests[1..].iter().map(|test| format!("\nalso: {}", test.name)).collect();
         let text = escape(&format!("{}\nrerun: {}{others}", trouble.explanation, trouble.tests[0].rerun()));
         let (open, name, label) =
-            (if index < 5 { " open" } else { "" }, escape(&trouble.tests[0].name), trouble.status.label());
+            (if index < 2 { " open" } else { "" }, escape(&trouble.tests[0].name), trouble.status.label());
         _ = writeln!(
             out,
             "<details{open}><summary>{name} <span class=\"bad\">{label}</span></summary><pre>{text}</pre></details>"
@@ -91,7 +94,6 @@ pub fn render(report: &Report) -> String {
     }
     if let Some(comparison) = &report.comparison {
         comparison.notes.iter().for_each(|note| _ = writeln!(out, "<p>{}.</p>", escape(note)));
-        Metric::ALL.into_iter().for_each(|metric| chart(comparison, metric, &mut out));
         report.changes().iter().chain(&report.side_by_side()).for_each(|found| table(found, &mut out));
     }
     _ = writeln!(out, "<details><summary>All {} tests</summary><div class=\"scroll\"><table>", report.results.len());

@@ -66,8 +66,8 @@ impl Report<'_> {
         counts.push((self.suite.errors.len(), if self.suite.errors.len() == 1 { "bad spec" } else { "bad specs" }));
         if let Some(Comparison { regressions, gains, new, vanished, .. }) = &self.comparison {
             counts.extend([
-                (regressions.len(), "costs regressed"),
-                (gains.len(), "costs improved"),
+                (regressions.len(), "regressed"),
+                (gains.len(), "improved"),
                 (new.len(), "new"),
                 (vanished.len(), "vanished"),
             ]);

@@ -1,12 +1,18 @@
 //! The tables that the terminal, Markdown and HTML reports share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
+use spillcheck_machine::Target;
 
 use super::Report;
 use crate::bench::{self, Change, Metric};
 use crate::outcome::Status;
+use crate::problem::counted;
+
+type CostsByCompiler<'a> = FxHashMap<&'a str, BTreeMap<Metric, u64>>;
+
+const MAX_COLUMNS: usize = 5;
 
 pub struct Table {
     pub title: String,
@@ -43,16 +49,13 @@ impl Report<'_> {
         compilers
     }
 
-    fn header(&self, first: &str) -> Vec<String> {
-        [first].into_iter().chain(self.compilers()).map(String::from).collect()
-    }
-
-    /// Who passes where.
+    /// Who passes where. The CPUs of a target share a column when there are many.
     pub fn matrix(&self) -> Table {
+        let targets: BTreeSet<_> = self.suite.tests.iter().map(|test| &test.target).collect();
         let mut counts = BTreeMap::<_, FxHashMap<_, [usize; 5]>>::new();
         for (test, outcome) in self.records() {
-            counts.entry(&test.target).or_default().entry(test.compiler_name()).or_default()
-                [outcome.status as usize] += 1;
+            let column = if targets.len() > MAX_COLUMNS { Target::new(test.target.arch) } else { test.target.clone() };
+            counts.entry(column).or_default().entry(test.compiler_name()).or_default()[outcome.status as usize] += 1;
         }
         let summary = |counts: Option<&[usize; 5]>| {
             let found =
@@ -67,19 +70,19 @@ impl Report<'_> {
                 tone,
             )
         };
-        let compilers = self.compilers();
-        let rows = counts.iter().map(|(target, counts)| {
-            [cell(target, Tone::Plain)]
+        let row = |compiler| {
+            [cell(compiler, Tone::Plain)]
                 .into_iter()
-                .chain(compilers.iter().map(|compiler| summary(counts.get(compiler))))
+                .chain(counts.values().map(|counts| summary(counts.get(compiler))))
                 .collect()
-        });
-        Table { title: "Targets and compilers".into(), header: self.header("target"), rows: rows.collect() }
+        };
+        let header = ["compiler".into()].into_iter().chain(counts.keys().map(Target::to_string)).collect();
+        Table { title: "Targets and compilers".into(), header, rows: self.compilers().into_iter().map(row).collect() }
     }
 
     /// For each target, the compilers' costs side by side, with geometric means over the cases that all of them passed.
     pub fn side_by_side(&self) -> Vec<Table> {
-        let mut targets = BTreeMap::<_, BTreeMap<_, FxHashMap<_, _>>>::new();
+        let mut targets = BTreeMap::<_, BTreeMap<_, CostsByCompiler>>::new();
         for (test, outcome) in self.records().filter(|(_, outcome)| outcome.status == Status::Passed) {
             if let Some(measured) = outcome.measured.as_ref().filter(|measured| measured.costs.is_some()) {
                 let case = targets
@@ -91,7 +94,7 @@ impl Report<'_> {
             }
         }
         let table =
-            |(target, cases): (&&crate::Target, &BTreeMap<(&String, &str), FxHashMap<&str, BTreeMap<Metric, u64>>>)| {
+            |(target, cases): (&&Target, &BTreeMap<(&String, &str), FxHashMap<&str, BTreeMap<Metric, u64>>>)| {
                 let time = if target.device().is_some() { Metric::Cycles } else { Metric::Instructions };
                 let mut compilers = self.compilers();
                 compilers.retain(|compiler| cases.values().any(|costs| costs.contains_key(compiler)));
@@ -117,7 +120,7 @@ impl Report<'_> {
                             .sum::<f64>()
                     };
                     let mean = |compiler: &str| (logarithms(compiler) / common.len() as f64).exp();
-                    let label = format!("geometric mean of {} cases, {}", common.len(), metric.unit());
+                    let label = format!("geometric mean of {}, {}", counted(common.len(), "case"), metric.unit());
                     rows.push(row(label, &|compiler| {
                         format!("{:.1} ({:.3}x)", mean(compiler), mean(compiler) / mean(compilers[0]))
                     }));

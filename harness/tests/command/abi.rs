@@ -185,5 +185,10 @@ fn agree(target: &str, compiler: &str) {
         project.write(&format!("{batch}.ll"), ir);
         project.write(&format!("{batch}.yaml"), spec);
     }
-    project.run(&format!("test . -q --compiler {compiler}")).exits(0).says(&format!("{} passed", 2 * SIGNATURES));
+    // The instructions for the high halves of registers play no part in calls, and Unicorn gets some of them wrong.
+    let flags = if (target, compiler) == ("s390x:z196", "llc-22") { "-mattr=-high-word" } else { "" };
+    project
+        .run(&format!("test . -q --compiler '{compiler} {flags}'"))
+        .exits(0)
+        .says(&format!("{} passed", 2 * SIGNATURES));
 }

@@ -19,7 +19,7 @@ pub fn trials() -> Vec<Trial> {
 fn saved() -> Project {
     let project = Project::new(&[("specs/add.ll", ADD), ("specs/add.yaml", ADD_SPEC)]);
     project.run("bench").exits(2).says("no baseline");
-    project.run("bench --save").exits(0).says("saved 8 entries");
+    project.run("bench --save").exits(0).says("saved 8 tests");
     project
 }
 
@@ -105,7 +105,7 @@ fn the_first_format_still_opens() {
 fn compilers_stand_side_by_side() {
     let project = saved();
     let ran = project.run("bench --target avr --profile out.folded").exits(0).says("cycles on avr");
-    let mean = ran.text.lines().find(|line| line.contains("geometric mean of 1 cases, cycles")).unwrap();
+    let mean = ran.text.lines().find(|line| line.contains("geometric mean of 1 case, cycles")).unwrap();
     assert!(mean.contains("(1.000x)") && mean.contains("6.0 ("), "{mean}");
     assert!(project.read("out.folded").contains("avr::add::adds::spillc-O2;add;line 2;program 2\n"));
 }

@@ -38,6 +38,11 @@ define ptr @poke(ptr %p, i16 %at, i8 %x) {
   store i8 %x, ptr %q
   ret ptr %q
 }
+define i8 @spoil(ptr byval([2 x i8]) %p) {
+  %x = load i8, ptr %p
+  store volatile i8 0, ptr %p
+  ret i8 %x
+}
 define void @latch(ptr %p) {
   %high = getelementptr i8, ptr %p, i16 1
   store volatile i8 18, ptr %high
@@ -117,6 +122,7 @@ const CHECKS: &[(&str, &str, &str, &str, &str)] = &[
     ("declared", "call: read_external, memory: {external: {u8: 4}}, expect: {returns: ?}", "4", "5", "expected 5, got 4"),
     ("before", "before: [{call: count, save: n}], call: add, args: [n, n], expect: {returns: ?}", "16", "14", "got 16"),
     ("table", "call: add, table: [{args: [1, 2], returns: ?}]", "3", "4", "expected 4, got 3"),
+    ("byval", "call: spoil, memory: {b: {u8: [5, 6]}}, args: [b], expect: {returns: 5, memory: {b: {u8: ?}}}", "5", "0", "expected 0, got 5"),
     ("overrun", "call: poke, memory: {b: {zeros: 3}}, args: [b, ?, 0]", "2", "3", "faulted (memory)"),
     ("writes", "call: latch, memory: {r: {zeros: 2}}, args: [r], expect: {writes: ?}", "[{r+1: {u8: 18}}, {r: {u8: 52}}]", "[{r: {u8: 52}}, {r+1: {u8: 18}}]", "got a store of 12 to r+1"),
     ("extra-write", "call: latch, memory: {r: {zeros: 2}}, args: [r], expect: {writes: ?}", "[{r: {u8: [52, 18]}}]", "[{r+1: {u8: 18}}]", "expected no more stores"),
@@ -124,7 +130,7 @@ const CHECKS: &[(&str, &str, &str, &str, &str)] = &[
     ("stub-args", "call: relay, STUBS{expect: {args: [?, _]}}", "5", "-5", "argument $0 of `use`: expected -5, got 5"),
     ("stub-memory", "call: relay, STUBS{expect: {memory: {$1: {u8: ?}}}}", "6", "7", "memory at $1: expected 7, got 6"),
     ("stub-unreached", "call: relay, STUBS[{}?]", "", ", {expect: {args: [5, _]}}", "expected at least 2 calls, got 1"),
-    ("stub-exhausted", "call: relay, stubs: {next: [{}?], fill: {}, use: {}}", ", {}", "", "expected at most 1 calls"),
+    ("stub-exhausted", "call: relay, stubs: {next: [{}?], fill: {}, use: {}}", ", {}", "", "expected at most 1 call,"),
     ("no-stub", "call: relay, stubs: {next: {}, fill: {}?}", ", use: {}", "", "called `use`, which has no definition"),
     ("registers", "call: add, args: [1, 2], expect: {avr: {registers: {r25:r24: ?}}, i686: {registers: {ax: ?}}, x86_64: {registers: {ax: ?}}, s390x: {registers: {sp: _}, returns: ?}}", "3", "4", "expected 4, got 3"),
     ("stack", "call: deep, stubs: {fill: {}}, expect: {stack: ?}", "{min: 300, max: 500}", "{max: 299}", "stack: expected at most 299"),
@@ -154,7 +160,7 @@ const MISTAKES: &[(&str, &str)] = &[
     ("call: add, args: [-32769, 2]", "does not fit in 16 bits"),
     ("call: add, args: [010, 2]", "leading zero"),
     ("call: add, args: [1.5, 2]", "`1.5` is not an integer"),
-    ("call: add, args: [1]", "`add` takes 2 arguments, and 1 are given"),
+    ("call: add, args: [1]", "`add` takes 2 arguments, not 1"),
     ("call: add, args: [n, 2]", "`n` is not a number, a buffer"),
     ("call: ad, args: [1, 2]", "no function `ad`; did you mean `add`?"),
     ("call: count, memory: {countr: {u16: 1}}, expect: {memory: {countr: {u16: 1}}}", "did you mean `counter`?"),

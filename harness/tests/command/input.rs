@@ -41,8 +41,9 @@ fn saved_forms_give_the_same_verdicts() {
 }
 
 fn doubtful_files_are_refused_with_the_cause() {
-    let files: [(&[u8], &str); 7] = [
+    let files: [(&[u8], &str); 8] = [
         (b"", "the spec is empty"),
+        (b"program:\xc2\xa0add.ll\ncases: [{name: a}]\n", "line 1 holds a no-break"),
         (b"program: add.ll\ncases: []\n", "no `cases`"),
         (b"program: add.ll\n# gr\xf6\xdfer\n", "s.yaml:2: this is not UTF-8"),
         (b"program: add.ll\ncases:\n\t- name: a\n", "s.yaml:3:"),

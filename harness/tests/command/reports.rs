@@ -80,7 +80,7 @@ fn the_page_works_in_a_browser() {
     (project.shell(&format!("chromium --headless {sandbox} {quiet} --user-data-dir=profile --allow-file-access-from-files --dump-dom 'file://{}'", probe.display())))
         .exits(0)
         .says("bars 8, injected 0, rows 0 then 8, overflow false")
-        .says("avr\t1 passed, 1 failed\t1 passed, 1 failed")
+        .says("spillc -O2\t1 passed, 1 failed\t1 passed, 1 failed")
         .says("returns: expected 4, got 3");
 }
 

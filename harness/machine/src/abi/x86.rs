@@ -153,7 +153,7 @@ impl Planner<'_> {
         let (result, word) = (&self.signature.result, self.word);
         let mut general = [AX, DX, CX].into_iter().map(Reg::Gpr);
         let mut next_vector = 0;
-        let mut vector = |count| (next_vector < count).then(|| Reg::Vec(next_vector)).inspect(|_| next_vector += 1);
+        let mut vector = |count| (next_vector < count).then_some(Reg::Vec(next_vector)).inspect(|_| next_vector += 1);
         for leaf in result.ty.leaves() {
             for part in parts(leaf, word)? {
                 let reg = match part {
