@@ -1,6 +1,7 @@
 //! Long runs and benchmarks of `spillc` on outside programs, beside llc and GCC.
 
 mod abi;
+mod aes;
 mod bench;
 mod cache;
 mod generated;
@@ -68,6 +69,10 @@ enum Corpus {
     },
     /// How compile time grows with ten times the instructions, blocks, functions or live values
     Scaling,
+    /// spillcheck's tests per CPU second beside llc, GCC's linker and an emulator, and its growth with a suite's size
+    Throughput,
+    /// tiny-AES on an ATmega328P under avr-gcc, clang and spillc: FIPS-197's vectors, budgets and constant time
+    Aes,
 }
 
 fn run(Arguments { corpus, selection }: Arguments) -> Result<bool> {
@@ -81,6 +86,8 @@ fn run(Arguments { corpus, selection }: Arguments) -> Result<bool> {
         Corpus::Bench => bench::quality::run(&session),
         Corpus::Speed { runs } => bench::speed::run(&session, runs.into()),
         Corpus::Scaling => bench::scaling::run(&session, 3),
+        Corpus::Throughput => bench::throughput::run(&session),
+        Corpus::Aes => aes::run(&session),
     }
 }
 

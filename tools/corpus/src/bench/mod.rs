@@ -3,6 +3,7 @@
 pub mod quality;
 pub mod scaling;
 pub mod speed;
+pub mod throughput;
 
 use std::process::{Command, Stdio};
 
@@ -24,12 +25,17 @@ struct Usage {
 
 /// The least usage in `runs` runs of a compiler that writes an object.
 fn measure(compiler: &mut Command, runs: usize) -> Result<Usage> {
-    compiler.args(["-filetype=obj", "-o", "-"]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    least_usage(compiler.args(["-filetype=obj", "-o", "-"]), runs)
+}
+
+/// The least usage in `runs` runs of a command that must succeed. It includes the processes that the command waits for.
+fn least_usage(command: &mut Command, runs: usize) -> Result<Usage> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let mut least = Usage { seconds: f64::INFINITY, megabytes: f64::INFINITY };
     for _ in 0..runs {
-        let ended = compiler.spawn().and_then(Wait4::wait4).map_err(|error| format!("{compiler:?}: {error}"))?;
+        let ended = command.spawn().and_then(Wait4::wait4).map_err(|error| format!("{command:?}: {error}"))?;
         if !ended.status.success() {
-            return Err(format!("{compiler:?} fails"));
+            return Err(format!("{command:?} fails"));
         }
         least.seconds = least.seconds.min((ended.rusage.utime + ended.rusage.stime).as_secs_f64());
         least.megabytes = least.megabytes.min(ended.rusage.maxrss as f64 / 1e6);
