@@ -41,8 +41,8 @@ impl Step {
 /// `Display` gives the whole account as indented lines.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diagnosis {
-    /// The instruction that is most likely at fault.
-    pub culprit: Option<u64>,
+    /// The instructions that the causes name.
+    pub suspects: Vec<u64>,
     /// Sentences on where it stopped, and on who wrote the bad register or byte.
     pub causes: Vec<String>,
     /// Where it stopped and each call that led there, innermost first.
@@ -52,10 +52,6 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    pub(crate) fn quote(image: &Image, pc: u64) -> String {
-        format!("`{}` at {}", image.disassemble(pc), image.describe(pc))
-    }
-
     /// Says who wrote `what`, and follows a copy back to the store that it came from.
     pub(crate) fn add_writer(&mut self, image: &Image, what: &str, writer: &Writer) {
         self.causes.push(match writer {
@@ -64,10 +60,10 @@ impl Diagnosis {
             Writer::Harness => format!("{what} was last written by the harness, as a stub or a collector may"),
             Writer::Stub(name) => format!("{what} was last written by the stub `{name}`"),
             Writer::Unwinder => format!("{what} was last written by the unwinder, from the tables"),
-            Writer::Instruction { pc, .. } => format!("{what} was last written by {}", Self::quote(image, *pc)),
+            Writer::Instruction { pc, .. } => format!("{what} was last written by {}", image.quote(*pc)),
         });
         if let Writer::Instruction { pc, from } = writer {
-            self.culprit = Some(*pc);
+            self.suspects.push(*pc);
             if let Some((location, writer)) = from {
                 self.add_writer(
                     image,
@@ -92,7 +88,7 @@ impl fmt::Display for Diagnosis {
         let widest = |width: fn(&Step) -> usize| self.listing.iter().map(width).max().unwrap_or(0);
         let (places, instructions) = (widest(|step| step.place.len()), widest(|step| step.instruction.len()));
         self.listing.iter().try_for_each(|Step { pc, place, instruction, changes }| {
-            let mark = if self.culprit == Some(*pc) { '>' } else { ' ' };
+            let mark = if self.suspects.contains(pc) { '>' } else { ' ' };
             writeln!(f, "{}", format!("  {mark} {place:<places$}  {instruction:<instructions$}  {changes}").trim_end())
         })
     }

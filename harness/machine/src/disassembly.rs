@@ -65,6 +65,11 @@ fn s390x(image: &Image, pc: u64) -> Option<String> {
 }
 
 impl Image {
+    /// An instruction with its place, to use in a sentence.
+    pub fn quote(&self, pc: u64) -> String {
+        format!("`{}` at {}", self.disassemble(pc), self.describe(pc))
+    }
+
     /// The instruction at `pc` in the GNU assembler's syntax, with the name of what it jumps to.
     pub fn disassemble(&self, pc: u64) -> String {
         if self.bytes_at(pc).is_empty() {

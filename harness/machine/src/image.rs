@@ -210,7 +210,8 @@ impl Image {
 
     /// An instruction's function and offset, such as `mix+0x1c`.
     pub fn place(&self, pc: u64) -> String {
-        let in_function = || self.function_at(pc).map(|f| format!("{}+{:#x}", f.name, pc - f.location));
+        let in_function =
+            || self.function_at(pc).map(|f| format!("{:#}+{:#x}", rustc_demangle::demangle(&f.name), pc - f.location));
         self.slot_at(pc).map(str::to_owned).or_else(in_function).unwrap_or_else(|| format!("{pc:#x}"))
     }
 

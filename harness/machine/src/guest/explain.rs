@@ -3,8 +3,7 @@
 use super::Guest;
 use crate::attempt::{Interrupts, LONGEST_REPEATED, MOST_INTERRUPTED_ATTEMPTS, POSITIONS, TRACED, Tracing};
 use crate::fault::Subject;
-use crate::registers::Reg;
-use crate::{Attempt, Bits, Diagnosis, Fault, Register, Step, Value};
+use crate::{Attempt, Bits, Diagnosis, Fault, FaultKind, Register, Step, Value};
 
 /// The most frames that a backtrace shows from each of its ends.
 const SHOWN_FRAMES: usize = 8;
@@ -81,9 +80,12 @@ impl Guest {
             let mut diagnosis = Diagnosis { listing: tracer.listing(&image), ..Diagnosis::default() };
             let stopped_at = if is_wild_jump { tracer.last_instruction() } else { fault.and_then(|fault| fault.pc) };
             if let Some(pc) = stopped_at {
-                diagnosis.causes.push(format!("stopped by {}", Diagnosis::quote(&image, pc)));
-                diagnosis.culprit = Some(pc);
-                if diagnosis.listing.last().is_none_or(|step| step.pc != pc) {
+                diagnosis.causes.push(format!("caused by {}", image.quote(pc)));
+                diagnosis.suspects.push(pc);
+                // A wrong unwind rule is reported a few instructions late.
+                let has_run = fault.is_some_and(|fault| fault.kind == FaultKind::Unwind)
+                    && diagnosis.listing.iter().any(|step| step.pc == pc);
+                if !has_run && diagnosis.listing.last().is_none_or(|step| step.pc != pc) {
                     diagnosis.listing.push(Step::new(&image, pc, String::new()));
                 }
             }
@@ -97,10 +99,6 @@ impl Guest {
                 Some(Subject::Register(reg)) => {
                     if let Some((name, writer)) = tracer.writer_of_register(reg) {
                         diagnosis.add_writer(&image, name, &writer);
-                    }
-                    if reg == Reg::Sp {
-                        // The last to move SP is the return. The mistake is earlier, and only a person can tell where.
-                        diagnosis.culprit = stopped_at;
                     }
                 }
                 None => {}

@@ -112,7 +112,7 @@ impl Monitor {
 
     /// Adds the check of unwind tables, for a call that returns to `back`.
     pub fn check_unwind_tables(&mut self, whose: UnwindCheck, abi: &Abi, back: u64) {
-        (self.tables, self.new_call) = (Some(TableCheck { whose, saved: abi.saved.clone() }), Some(back));
+        (self.tables, self.new_call) = (Some(TableCheck::new(whose, abi.saved.clone())), Some(back));
     }
 
     pub fn end_checks(&mut self) {
@@ -207,8 +207,8 @@ impl Monitor {
     }
 
     fn check_tables(&mut self, pc: u64, view: &mut dyn View) {
-        if let (Some(tables), Some(call), None) = (&self.tables, self.calls.innermost(), &self.fault) {
-            self.fault = tables.check(&self.image, pc, view.get(Reg::Sp) as u64, call, view);
+        if let (Some(tables), None) = (&mut self.tables, &self.fault) {
+            self.fault = tables.verdict(&self.image, pc, self.calls.innermost(), view);
         }
     }
 

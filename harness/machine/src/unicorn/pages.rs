@@ -90,6 +90,10 @@ impl Pages {
     }
 
     pub fn map(&mut self, range: Range<u64>, protection: Prot, fill: Fill) {
+        // A program can ask for the same mapping without end, and the list is searched at every new page.
+        if self.regions.last().is_some_and(|last| last.range == range && last.protection == protection) {
+            return;
+        }
         self.regions.push(Region { range, protection, fill });
     }
 
