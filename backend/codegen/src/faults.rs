@@ -145,11 +145,11 @@ impl Fault {
         let is_store = |event: &Event| matches!(transfer(event), Some(Transfer::Store { .. }));
         for events in events.values_mut() {
             match self {
-                Self::LostSpill => drop(remove_last(events, is_store)),
+                Self::LostSpill => _ = remove_last(events, is_store),
                 Self::LostReload => {
-                    drop(remove_last(events, |event| matches!(transfer(event), Some(Transfer::Load { .. }))))
+                    _ = remove_last(events, |event| matches!(transfer(event), Some(Transfer::Load { .. })))
                 }
-                Self::LostMove => drop(remove_last(events, is_copy)),
+                Self::LostMove => _ = remove_last(events, is_copy),
                 Self::LiveScratch => {
                     while remove_last(events, |event| matches!(event, Event::Transfer { borrows: true, .. })) {}
                 }
@@ -229,10 +229,10 @@ impl Fault {
             let mut lose =
                 |origin: Origin| remove_last(insts, |inst| inst.origin == origin && inst.form.kind == Kind::Plain);
             match self {
-                Self::MissedRestore => drop(lose(Origin::Epilogue)),
-                Self::LostFarOffset => drop(lose(Origin::FarOffset)),
-                Self::LostStackAdjust => drop(lose(Origin::StackAdjust)),
-                Self::LostJump => drop(remove_last(insts, |inst| inst.form.kind == Kind::Jump)),
+                Self::MissedRestore => _ = lose(Origin::Epilogue),
+                Self::LostFarOffset => _ = lose(Origin::FarOffset),
+                Self::LostStackAdjust => _ = lose(Origin::StackAdjust),
+                Self::LostJump => _ = remove_last(insts, |inst| inst.form.kind == Kind::Jump),
                 Self::InvertedBranch if block == Block::ENTRY => insts
                     .iter_mut()
                     .filter(|inst| inst.form.kind == Kind::Branch)

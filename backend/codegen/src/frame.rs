@@ -1,12 +1,11 @@
-//! Lays out the slots that the code refers to, and puts the prologue and the epilogues in place.
+//! Lays out the slots that the code refers to.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
-use spillc_link::Origin;
 
 use crate::Config;
 use crate::lir::{Block, MapEntry, Slot, SlotKind, Tables};
-use crate::mir::{self, Anchor, Code, CodeBlock, Inst, Kind, Source};
-use crate::target::{Area, Desc, Frame, RegSet, Target};
+use crate::mir::{self, Anchor, CodeBlock, Inst, Source};
+use crate::target::{Area, Desc, Frame, RegSet};
 
 /// Under [`Stress::frame`](crate::Stress::frame), where a displacement has twelve bits or more.
 const PADDING: u64 = 4200;
@@ -78,42 +77,4 @@ fn lay_out(weights: &Weights, tables: &Tables, desc: &Desc, config: &Config) -> 
     }
     frame.locals_size = frame.locals_size.next_multiple_of(frame.locals_align.into());
     frame
-}
-
-fn is_exit(inst: &Inst) -> bool {
-    matches!(inst.form.kind, Kind::Return | Kind::TailCall)
-}
-
-/// Gives instructions that the target left unlabelled the origin of the part they belong to.
-fn label(insts: &mut [Inst], origin: Origin) {
-    insts.iter_mut().filter(|inst| inst.origin == Origin::Program).for_each(|inst| inst.origin = origin);
-}
-
-pub(crate) fn enclose(code: &mut Code, target: &dyn Target) {
-    let registers: RegSet = target.desc().banks.iter().flat_map(|bank| bank.order.iter().copied()).collect();
-    let (preserved, naked) = (registers - code.frame.needs.may_clobber, code.frame.needs.naked);
-    let mut added = Vec::new();
-    if !naked {
-        let live_out = code.live_out();
-        let entry = &mut code.blocks[Block::ENTRY].insts;
-        target.prologue(
-            &code.frame,
-            entry.iter().rfold(live_out[Block::ENTRY], |live, inst| inst.live_before(live)),
-            &mut added,
-        );
-        label(&mut added, Origin::Prologue);
-        entry.splice(0..0, added.drain(..));
-    }
-    for &block in &code.order {
-        let insts = &mut code.blocks[block].insts;
-        if let Some(mut exit) = insts.pop_if(|last| is_exit(last)) {
-            if !naked {
-                target.epilogue(&code.frame, exit.reads(), &mut added);
-                label(&mut added, Origin::Epilogue);
-                insts.extend(added.drain(..).map(|inst| Inst { site: exit.site, ..inst }));
-            }
-            exit.also_reads |= preserved;
-            insts.push(exit);
-        }
-    }
 }

@@ -65,6 +65,8 @@ fn skip_empty_blocks(code: &mut Code) -> Vec<(f32, Block, Block)> {
         }
     }
     let end = |block: Block| std::iter::successors(Some(block), |&block| beyond[block]).take(8).last().unwrap_or(block);
+    let mut entries = SecondaryMap::<Block, u32>::with_capacity(code.blocks.len());
+    code.order.iter().flat_map(|&block| &code.blocks[block].succs).for_each(|&succ| entries[succ] += 1);
     let mut edges = Vec::with_capacity(2 * code.order.len());
     for &block in &code.order {
         let data = &code.blocks[block];
@@ -81,7 +83,9 @@ fn skip_empty_blocks(code: &mut Code) -> Vec<(f32, Block, Block)> {
                     let is_skipped = arm.succs.len() == 1 && end(arm.succs[0]) == succs[1 - index];
                     let is_own =
                         is_skipped && succs[index] == data.succs[index] && 4.0 * arm.frequency > data.frequency;
-                    if is_own { 1.5 * JUMP * data.frequency } else { gain(data.succs[index]) }
+                    // A block where ways join can be fallen into from elsewhere, and one that only this branch reaches cannot.
+                    let share = if entries[succs[index]] > 1 { 0.5 } else { 1.0 };
+                    if is_own { 1.5 * JUMP * data.frequency } else { share * gain(data.succs[index]) }
                 };
                 edges.extend((0..2).map(|index| (weight(index), block, succs[index])));
             }

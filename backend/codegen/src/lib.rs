@@ -6,6 +6,7 @@
 
 mod config;
 mod context;
+mod duplicate;
 pub mod emit;
 mod faults;
 mod frame;
@@ -21,6 +22,7 @@ mod schedule;
 pub mod select;
 pub mod target;
 mod unit;
+mod wrap;
 
 pub use config::{Config, FramePointer, Level, Runtime, Stress};
 pub use faults::Fault;

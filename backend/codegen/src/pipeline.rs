@@ -6,7 +6,7 @@ use crate::context::Context;
 use crate::lir::Site;
 use crate::mir::Code;
 use crate::regalloc::{self, Refusal};
-use crate::{Level, frame, layout, legalize, lower, opt, select};
+use crate::{Level, layout, legalize, lower, opt, select, wrap};
 
 pub(crate) fn compile(
     cx: &Context,
@@ -23,15 +23,32 @@ pub(crate) fn compile(
     };
 
     let mut whole = lower::lower(cx, global, function, body)?;
-    let cfg = opt::simplify_flow(&mut whole);
+    let mut cfg = opt::simplify_flow(&mut whole);
+    // Where nothing unwinds, a function that never returns has no one to keep registers for.
+    let leaves = |&block: &crate::lir::Block| {
+        matches!(whole.op(whole.terminator(block)), crate::lir::Op::Return | crate::lir::Op::TailCall(_))
+    };
+    whole.tables.needs.saves_nothing |= cx.desc.unwinding.is_none() && !cfg.order.iter().any(leaves);
     if optimise {
         opt::drop_dead(&mut whole, &cfg);
+        opt::find_ranges(&mut whole, &cfg);
+        if !cfg.loops.is_empty() {
+            whole = opt::improve_loops(whole, &cfg, cx.desc);
+            opt::drop_dead(&mut whole, &cfg);
+        }
+        cfg = opt::make_branches(&mut whole, cfg, cx.desc.shifts_by_steps);
+        cfg.estimate(&whole);
+        opt::sink(&mut whole, &cfg);
     }
     dump("whole", &whole);
 
     let mut legal = legalize::legalize(whole, &cfg, target);
     let cfg = crate::lir::Cfg::of(&legal);
     opt::drop_undemanded(&mut legal, &cfg);
+    if optimise && !cx.desc.shifts_by_steps {
+        opt::combine(&mut legal, &cfg, cx.desc);
+    }
+    let cfg = if optimise { opt::copy_returns(&mut legal, cfg) } else { cfg };
     let mut cfg = opt::split_critical_edges(&mut legal, cfg);
     cfg.estimate(&legal);
     dump("legal", &legal);
@@ -62,7 +79,7 @@ pub(crate) fn compile(
 
     code.optimise = optimise;
     fault.inspect(|fault| fault.in_frame(&mut code, target));
-    frame::enclose(&mut code, target);
+    wrap::enclose(&mut code, &cfg, target);
     target.finish(&mut code);
     layout::lay_out(&mut code, target);
     if optimise {

@@ -22,7 +22,7 @@ impl Legalizer<'_> {
         }
         // Rounding lets accesses near each other share one new pointer.
         let step = offset - offset.rem_euclid(reach + 1);
-        
+
         let (base, addend) = match old.view(pointer) {
             Some((Op::Add, &[index, table])) if matches!(old.constant(table), Some(Constant::Symbol { .. })) => old
                 .constant(table)

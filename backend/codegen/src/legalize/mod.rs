@@ -25,6 +25,8 @@ struct Legalizer<'a> {
     /// Where in `limbs` those of each old value start.
     starts: Vec<u32>,
     limbs: Vec<Value>,
+    /// The new values before this one have had their chance to form pairs.
+    paired: usize,
 }
 
 pub(crate) fn legalize(mut old: Function, cfg: &Cfg, target: &dyn Target) -> Function {
@@ -36,6 +38,7 @@ pub(crate) fn legalize(mut old: Function, cfg: &Cfg, target: &dyn Target) -> Fun
         target,
         b: Builder::new(desc, new, true),
         width: desc.limb_bits,
+        paired: 0,
         starts: vec![UNSET; old.values.len()],
         limbs: Vec::with_capacity(growth * old.values.len()),
     };
@@ -97,6 +100,20 @@ impl Legalizer<'_> {
         self.starts[value.index()] = self.limbs.len() as u32;
         let (ty, known) = (self.old.ty(value), self.old.known(value));
         debug_assert_eq!(limbs.len(), self.shape(ty).1);
+        if self.b.desc.copies_pairs {
+            let block = self.b.block();
+            let is_new = |limb: Value| self.b.func.block_of(limb) == Some(block) && limb.index() >= self.paired;
+            let new: Values = limbs
+                .as_chunks::<2>()
+                .0
+                .iter()
+                .filter(|pair| pair.iter().all(|&limb| is_new(limb)))
+                .flatten()
+                .copied()
+                .collect();
+            self.b.func.pairs.extend(new.chunks(2).map(|pair| (pair[0], pair[1], block)));
+            self.paired = new.last().map_or(self.paired, |last| last.index() + 1);
+        }
         if known == Known::nothing(ty) {
             return self.limbs.extend_from_slice(limbs);
         }

@@ -48,6 +48,34 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Goes on with a finished whole function, to add to it by [`Builder::reopen`].
+    pub(crate) fn resume(desc: &'a Desc, mut func: Function) -> Self {
+        let blocks = std::mem::take(&mut func.blocks);
+        let mut builder = Self::new(desc, func, false);
+        builder.func.blocks = blocks;
+        builder
+    }
+
+    /// Takes the terminator off `block`, so that instructions can go before it, until [`Builder::close`] puts it back.
+    pub(crate) fn reopen(&mut self, block: Block) -> Inst {
+        let terminator = self.func.blocks[block].insts.pop().expect("a block ends in a terminator");
+        self.dominators.drain(..).for_each(|left| self.dominates[left] = false);
+        self.enter(block, block);
+        self.site = self.func.insts[terminator].site;
+        terminator
+    }
+
+    pub(crate) fn close(&mut self, terminator: Inst) {
+        self.func.blocks[self.block].insts.push(terminator);
+    }
+
+    pub(crate) fn before_end<T>(&mut self, block: Block, build: impl FnOnce(&mut Self) -> T) -> T {
+        let terminator = self.reopen(block);
+        let built = build(self);
+        self.close(terminator);
+        built
+    }
+
     pub fn func(&self) -> &Function {
         &self.func
     }

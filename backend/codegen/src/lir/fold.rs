@@ -77,7 +77,8 @@ impl Builder<'_> {
             }
             // LLVM spells a remainder this way where it believes that division does not give one.
             (Op::Sub, _, Some((Op::Mul, &[quotient, divisor])))
-                if let Some(division) = self.func.producer(quotient).filter(|_| self.func.result_index(quotient) == 0)
+                if let Some(division) =
+                    self.func.producer(quotient).filter(|_| self.func.result_index(quotient) == 0)
                     && matches!(self.func.op(division), Op::DivRem { .. })
                     && self.func.args(division) == [a, divisor] =>
             {

@@ -219,6 +219,8 @@ pub struct Tables {
     pub param_regs: Vec<PReg>,
     /// The register of each operand of [`Op::Return`].
     pub result_regs: Vec<PReg>,
+    /// The slots through which the allocator breaks cycles of copies. Each is dead once it has been read.
+    pub cycle_slots: Vec<Slot>,
     pub needs: Needs,
     pub(crate) exceptions: Exceptions,
 }
@@ -229,6 +231,8 @@ pub struct Function {
     pub insts: PrimaryMap<Inst, InstData>,
     pub blocks: PrimaryMap<Block, BlockData>,
     pub tables: Tables,
+    /// Neighbouring limbs of one value, on a target that copies a pair of registers at once.
+    pub(crate) pairs: Vec<(Value, Value, Block)>,
     args: Vec<Value>,
 }
 
@@ -396,6 +400,7 @@ impl Function {
             insts: PrimaryMap::with_capacity(insts),
             blocks: PrimaryMap::new(),
             tables,
+            pairs: Vec::new(),
             args: Vec::with_capacity(2 * insts),
         }
     }

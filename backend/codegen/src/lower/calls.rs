@@ -217,7 +217,7 @@ impl Lower<'_> {
                 (Passing::Indirect(place), None) => {
                     let copy =
                         self.stack_object(leaf.bits().div_ceil(8).next_power_of_two().into(), self.cx.desc.stack_align);
-                    self.store_leaf(leaf, copy, parts, Access::default());
+                    self.store_leaf(leaf, copy, parts, self.within_copy(leaf));
                     placed.push((copy, *place));
                 }
                 (Passing::Copied(offset), object) => {
@@ -379,7 +379,10 @@ impl Lower<'_> {
         };
         let size = result.map_or(0, |scalar| scalar.bits().div_ceil(8).next_power_of_two());
         let values: Values = args.iter().map(|&(_, value)| value).collect();
-        let parts = self.cx.target.call_layout(&signature).and_then(|layout| {
+        let faster = self.cx.target.faster_library(name).filter(|_| self.level == crate::Level::Speed);
+        let name = faster.map_or(name, |faster| faster.0);
+        let parts = self.cx.target.call_layout(&signature).and_then(|mut layout| {
+            layout.clobbers = faster.map_or(layout.clobbers, |faster| faster.1);
             let convention = Convention {
                 signature,
                 layout,

@@ -123,7 +123,7 @@ impl Lower<'_> {
                     parts[index].extend(self.join(leaf, (pieces, *lane_bits), values));
                 }
                 Passing::Indirect(_) if param.byval.is_some() => parts[index].push(next(1)[0]),
-                Passing::Indirect(_) => self.load_leaf(leaf, next(1)[0], Access::default(), &mut parts[index]),
+                Passing::Indirect(_) => self.load_leaf(leaf, next(1)[0], self.within_copy(leaf), &mut parts[index]),
                 Passing::Copied(offset) => parts[index].push(self.byval_object(*offset, param.byval.unwrap_or((0, 1)))),
             }
             if param.sret {

@@ -1,7 +1,7 @@
 //! `__builtin_setjmp` and `__builtin_longjmp`.
 //!
-//! Their buffer holds only a frame pointer, a place to go on and a stack pointer. That is enough because the function
-//! that sets it saves every register on entry, and keeps nothing in one across the call.
+//! Their buffer holds only a frame pointer, a place to go on and a stack pointer. That is enough because a function
+//! that uses either saves every register on entry, and keeps nothing in one across the call.
 
 use smallvec::smallvec;
 use spillc_ir as ir;
@@ -17,9 +17,6 @@ impl Lower<'_> {
         let (convention, buffer): (_, Values) =
             (self.cx.convention_of(&signature)?, smallvec![self.pointer(self.body[call.args][0])?]);
         self.b.func.tables.needs.frame_pointer = true;
-        self.call(
-            Request { returns_twice: callee == Callee::SetJump, ..Request::new(&convention, (callee, None)) },
-            &buffer,
-        )
+        self.call(Request { returns_twice: true, ..Request::new(&convention, (callee, None)) }, &buffer)
     }
 }

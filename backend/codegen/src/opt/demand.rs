@@ -83,7 +83,9 @@ fn operand_demands(func: &Function, inst: Inst, demanded: &[u64], mut need: impl
                     0
                 }
             });
-            need(0, of(0) & !settled);
+            // An `or` of bits that never meet may yet become an addition, which reads all the lower ones.
+            let adds = op == Op::Or && settled != 0 && func.are_disjoint(args[0], args[1]);
+            need(0, if adds { up_to(of(0)) } else { of(0) & !settled });
             need(1, of(0));
         }
         (Op::Shl | Op::LShr | Op::AShr, Some(by)) if by < func.ty(args[0]).bits() && by > 0 => {

@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::{Replacements, retain_params};
-use crate::lir::{Block, BlockData, Cfg, Constant, Function, Op};
+use crate::lir::{Block, BlockData, Cfg, Constant, Function, Op, Value, Values};
 
 /// Removes parameters that only ever get one value, and joins each block to a predecessor that only it follows. Gives the
 /// new shape of the function.
@@ -66,4 +66,37 @@ pub(crate) fn split_critical_edges(func: &mut Function, cfg: Cfg) -> Cfg {
         }
     }
     if func.blocks.len() == before { cfg } else { Cfg::of(func) }
+}
+
+/// Gives each edge into a block that only returns a return of its own. Results then go straight to their registers, and a
+/// quick way out shares nothing with the paths that need a frame.
+pub(crate) fn copy_returns(func: &mut Function, cfg: Cfg) -> Cfg {
+    let mut copied = false;
+    for &block in cfg.order.iter().filter(|&&block| cfg.preds[block].len() > 1) {
+        let [exit] = func.blocks[block].insts[..] else { continue };
+        let params = func.blocks[block].params.clone();
+        // Where size counts, one copy of what all paths return is better than one on each.
+        if func.op(exit) != Op::Return
+            || func.tables.needs.small && func.args(exit).iter().any(|arg| !params.contains(arg))
+        {
+            continue;
+        }
+        for &pred in &cfg.preds[block] {
+            let terminator = func.terminator(pred);
+            let passed = |arg: &Value| {
+                params.iter().position(|param| param == arg).map_or(*arg, |index| func.args(terminator)[index])
+            };
+            let results: Values = func.args(exit).iter().map(passed).collect();
+            let home = if func.op(terminator) == Op::Jump { pred } else { func.blocks.push(BlockData::default()) };
+            let own = func.make((home, func.insts[exit].site), Op::Return, &results, []);
+            let succs = &mut func.blocks[pred].succs;
+            *succs.iter_mut().find(|succ| **succ == block).expect("each predecessor has its edge") = home;
+            let data = &mut func.blocks[home];
+            data.insts.pop();
+            data.insts.push(own);
+            data.succs.clear();
+        }
+        copied = true;
+    }
+    if copied { Cfg::of(func) } else { cfg }
 }

@@ -1,12 +1,24 @@
 //! Passes that rewrite the low IR in place.
 
+mod branches;
+mod combine;
 mod demand;
 mod flow;
 
+mod induction;
+mod loops;
+mod ranges;
+mod sink;
+
 use cranelift_entity::EntityRef;
 
+pub(crate) use branches::make_branches;
+pub(crate) use combine::combine;
 pub(crate) use demand::{drop_dead, drop_undemanded};
-pub(crate) use flow::{simplify_flow, split_critical_edges};
+pub(crate) use flow::{copy_returns, simplify_flow, split_critical_edges};
+pub(crate) use loops::improve_loops;
+pub(crate) use ranges::find_ranges;
+pub(crate) use sink::sink;
 
 use crate::lir::{Cfg, Constant, Def, Function, Known, Ty, Value, ValueData};
 

@@ -108,12 +108,34 @@ impl Walker<'_> {
                 });
                 arrivals.extend((everywhere || loop_wants).then_some((value, Some(reg))));
             }
+            // So would a parameter without a home, which is best left in the slot that its arguments share.
+            arrivals.retain(|&(value, _)| {
+                let Some(index) = params
+                    .iter()
+                    .take(64)
+                    .position(|&param| param == value)
+                    .filter(|_| self.plan.home(value) == PReg::NONE)
+                else {
+                    return true;
+                };
+                let is_away = |&pred: &Block| {
+                    let arg = func.blocks[pred].args[index];
+                    self.problem.source(arg) == Source::Computed
+                        && !self.out.held(&self.out.blocks[pred].exit).iter().any(|entry| entry.1 == arg)
+                };
+                self.is_used_here(value) || !earlier().take(8).any(|pred| is_away(&pred))
+            });
             self.enter_join(arrivals);
         }
         for &param in params {
             self.out.arrives_in_slot[param.index()] =
                 self.regs_of(param).is_empty() && !self.live.uses(param).is_empty();
         }
+    }
+
+    /// Whether an instruction of the current block reads `value`.
+    fn is_used_here(&self, value: VReg) -> bool {
+        self.live.next_use(value, self.point).is_some_and(|next| next + 1 < self.live.blocks[self.block].end)
     }
 
     fn is_used_in(&self, value: VReg, facts: LoopFacts) -> bool {
@@ -134,9 +156,7 @@ impl Walker<'_> {
         });
         arrivals.retain(|&(value, from)| !self.try_hold(value, from));
         for (value, from) in arrivals {
-            let is_near =
-                || self.live.next_use(value, self.point).is_some_and(|next| next < self.live.blocks[self.block].end);
-            if (from.is_some() || is_near()) && !self.try_hold(value, Some(self.plan.home(value))) {
+            if (from.is_some() || self.is_used_here(value)) && !self.try_hold(value, Some(self.plan.home(value))) {
                 self.try_hold(value, self.best_free(value, self.problem.regs_for(value) - self.occupied));
             }
         }
@@ -172,6 +192,9 @@ impl Walker<'_> {
             } else {
                 free - planned
             };
+            if room[self.problem.bank(value)] < 0 {
+                continue;
+            }
             let calm = if is_constant { calm & self.out.written } else { calm };
             self.try_hold(value, from.filter(|&reg| calm.has(reg)).or_else(|| self.best_free(value, calm)));
         }

@@ -12,6 +12,9 @@ use crate::target::{PReg, RegSet};
 /// Further than any use in the same loop.
 const OUTSIDE_LOOP: u32 = 1 << 22;
 
+/// A few instructions, in points.
+const RECENT: u32 = 12;
+
 /// The choices made so far.
 struct Choice<'o> {
     operands: &'o [Operand],
@@ -134,7 +137,7 @@ impl Walker<'_> {
                 let kept = (0..choice.picks.len())
                     .filter(|&other| !choice.dies[other] && choice.read.has(choice.picks[other]));
                 let kept: RegSet = kept.map(|other| choice.picks[other]).collect();
-                Some(self.room_for(value, candidates, (empty | choice.vacated | choice.read) - kept, RegSet::EMPTY))
+                Some(self.room_for(value, candidates, (empty | choice.vacated | choice.read) - kept, kept))
             }
             (Role::EarlyDef, _) => {
                 Some(self.room_for(value, candidates, empty | (choice.vacated - choice.wanted), choice.wanted))
@@ -177,7 +180,7 @@ impl Walker<'_> {
                 let holder = self.holder[reg.index()];
                 let nearness = self.distance(holder).leading_zeros();
                 cost += nearness
-                    + if self.regs_of(holder).len() > 1 { 16 } else { 96 }
+                    + if self.regs_of(holder).len() > 1 { 16 + 16 * u32::from(!self.is_spare_copy(reg)) } else { 96 }
                     + 64 * u32::from(choice.wanted.has(reg));
             }
             if self.plan.home(resident) != reg {
@@ -215,7 +218,7 @@ impl Walker<'_> {
             self.live.range_end(value, self.point + 1) >= self.live.blocks[self.block].end
                 || !self.claims_ahead(value).clobbered.is_empty()
         };
-        self.regs_of(squatter).len() > 1 || self.plan.home(squatter) != home && lasts()
+        self.is_spare_copy(home) || self.plan.home(squatter) != home && lasts()
     }
 
     /// What the plan says of the registers while `value` goes on living.
@@ -238,13 +241,26 @@ impl Walker<'_> {
         self.problem.desc.banks[self.problem.bank(value)].order.iter().copied().find(|&reg| free.has(reg))
     }
 
+    /// Whether another register holds the same value, and will do as well: a copy that an instruction just asked for is
+    /// likely to be asked for again.
+    fn is_spare_copy(&self, reg: PReg) -> bool {
+        let value = self.holder[reg.index()];
+        let is_hot = || {
+            self.last_read[reg.index()] + RECENT >= self.point
+                && self.live.next_use(value, self.point + 1).is_some_and(|next| next <= self.point + RECENT)
+        };
+        let others = self.regs_of(value) - reg.set();
+        others.iter().any(|other| self.last_read[other.index()] >= self.last_read[reg.index()])
+            || !others.is_empty() && !is_hot()
+    }
+
     /// The register of `among` whose loss costs least.
     pub fn victim(&self, among: RegSet) -> PReg {
         let dispensability = |&reg: &PReg| {
             let value = self.holder[reg.index()];
             match self.problem.source(value) {
                 _ if !self.occupied.has(reg) => 0,
-                _ if self.regs_of(value).len() > 1 => u64::MAX - u64::from(self.plan.home(value) == reg),
+                _ if self.is_spare_copy(reg) => u64::MAX - u64::from(self.plan.home(value) == reg),
                 Source::Constant(_) | Source::Pinned(_) => 4 * u64::from(self.distance(value)) + 8,
                 _ => u64::from(self.distance(value)) * (2 + u64::from(self.is_stored(value))) / 2,
             }

@@ -148,7 +148,11 @@ impl<'a> Sequencer<'a> {
 
     fn temporary_slot(&mut self, purpose: Purpose, ty: Ty) -> Slot {
         let (desc, size) = (self.problem.desc, slot_size(self.problem.desc, ty));
-        *self.temporaries.entry((purpose, size)).or_insert_with(|| new_slot(&mut self.tables, desc, size))
+        *self.temporaries.entry((purpose, size)).or_insert_with(|| {
+            let slot = new_slot(&mut self.tables, desc, size);
+            self.tables.cycle_slots.extend((purpose == Purpose::BreakCycle).then_some(slot));
+            slot
+        })
     }
 
     /// Somewhere to hold `value` while its cycle turns.

@@ -16,6 +16,8 @@ use crate::target::{PReg, RegSet};
 /// The costs of a trip to memory, and of saving and restoring a register, in copies.
 const MEMORY: f32 = 2.0;
 const SAVE: f32 = 2.0 * MEMORY;
+/// The longest life, in points, that counts as short.
+const SHORT: Point = 48;
 const EVEN: RegSet = RegSet(0x5555_5555_5555_5555);
 
 pub(super) struct Plan {
@@ -75,8 +77,7 @@ impl Plan {
         for web in func.vregs.keys().filter(|web| planner.weights[web.index()] > 0.0) {
             let insistence: f32 =
                 planner.wishes.get(web.index()).iter().map(|&(regs, weight)| weight / regs.len().max(1) as f32).sum();
-            let importance =
-                (planner.weights[web.index()] + 6.0 * insistence) * if planner.cheap[web.index()] { 0.4 } else { 1.0 };
+            let importance = planner.importance(web, insistence);
             order.push((!importance.to_bits(), web));
         }
         order.sort_unstable();
@@ -164,6 +165,27 @@ fn insert(ranges: &mut Ranges, (from, to): (Point, Point)) {
     }
 }
 
+/// Where both halves of a pair are copied at about the same place, makes the copies a pair too. Each copy is a source, a
+/// point, a destination and a frequency. `pairs` is sorted, before and after.
+fn pair_copies(pairs: &mut Vec<(VReg, VReg, f32)>, mut copies: Vec<(VReg, Point, VReg, f32)>) {
+    const NEAR: Point = 8;
+    copies.sort_by_key(|copy| (copy.0, copy.1));
+    let known = pairs.len();
+    for &(source, point, low, frequency) in &copies {
+        let partners = pairs[pairs[..known].partition_point(|pair| pair.0 < source)..known]
+            .iter()
+            .take_while(|pair| pair.0 == source);
+        let twin = partners.take(4).find_map(|&(_, other, _)| {
+            let first = copies.partition_point(|copy| (copy.0, copy.1 + NEAR) < (other, point));
+            copies.get(first).filter(|copy| copy.0 == other && copy.1 <= point + NEAR && copy.2 != low)
+        });
+        if let Some(&(other, _, high, _)) = twin {
+            pairs.extend([(low, high, frequency), (source, other, frequency)]);
+        }
+    }
+    pairs.sort_by_key(|&(low, high, _)| (low, high));
+}
+
 impl<'a> Planner<'a> {
     fn survey(problem: &'a Problem<'a>, live: &Liveness, mut plan: Plan) -> Self {
         let (func, count) = (problem.func, problem.func.vregs.len());
@@ -172,6 +194,7 @@ impl<'a> Planner<'a> {
         for (value, data) in func.vregs.iter().filter(|(value, _)| live.def_block[value.index()].is_some()) {
             cheap[plan.web(value).index()] &= data.source != Source::Computed;
         }
+        let mut copies = Vec::new();
         let is_tracked = |value: VReg| live.def_block[value.index()].is_some();
         for &block in &problem.cfg.order {
             let (data, frequency) = (&func.blocks[block], problem.cfg.frequency[block]);
@@ -192,11 +215,15 @@ impl<'a> Planner<'a> {
                             && operands.iter().any(|def| def.constraint.role == Role::Tied(place as u8))
                     };
                     let ruling = match operand.constraint.role {
-                        Role::Tied(tied) => usize::from(tied),
+                        Role::Tied(tied) => {
+                            let source = plan.web(operands[usize::from(tied)].value);
+                            copies.extend((source != web).then_some((source, point, web, frequency)));
+                            usize::from(tied)
+                        }
                         Role::Use if is_tied(place) => continue,
                         _ => place,
                     };
-                    let mut regs = operands[ruling].constraint.regs;
+                    let mut regs = operands[ruling].constraint.regs & operands[ruling].constraint.best;
                     if operands[ruling].constraint.pair {
                         regs &= EVEN;
                         let is_high =
@@ -244,10 +271,13 @@ impl<'a> Planner<'a> {
         pairs.extend(
             func.partners
                 .iter()
-                .map(|&(low, high, block)| (plan.web(low), plan.web(high), 0.5 * problem.cfg.frequency[block])),
+                .map(|&(low, high, block)| (plan.web(low), plan.web(high), 0.3 * problem.cfg.frequency[block])),
         );
         pairs.retain(|&(low, high, _)| low != high && weights[low.index()] > 0.0 && weights[high.index()] > 0.0);
         pairs.sort_by_key(|&(low, high, _)| (low, high));
+        if problem.desc.copies_pairs {
+            pair_copies(&mut pairs, copies);
+        }
         let mut partners = Vec::new();
         for same in pairs.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let (low, high, weight) = (same[0].0, same[0].1, same.iter().map(|pair| pair.2).sum());
@@ -256,6 +286,15 @@ impl<'a> Planner<'a> {
         }
         let (wishes, partners) = (Lists::group(count, &wishes), Lists::group(count, &partners));
         Self { problem, plan, weights, cheap, wishes, partners, clobbers, decided: vec![false; count] }
+    }
+
+    /// A short life blocks little and gains nothing by being spilled, so it counts for more than its uses.
+    fn importance(&self, web: VReg, insistence: f32) -> f32 {
+        let length: Point = self.plan.ranges[web.index()].iter().map(|range| range.1 - range.0).sum();
+        let (weight, is_short) = (self.weights[web.index()], length <= SHORT);
+        let paired = if self.partners.get(web.index()).is_empty() { 1.0 } else { 2.0 };
+        let importance = if is_short { 2.0 * weight + 30.0 * insistence } else { weight + 6.0 * insistence };
+        importance * paired * if self.cheap[web.index()] { 0.4 } else { 1.0 }
     }
 
     fn prices(&self, web: VReg) -> Prices {

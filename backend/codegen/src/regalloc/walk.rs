@@ -88,6 +88,8 @@ pub(super) struct Walker<'a> {
     pub out: Walked,
     pub holder: [VReg; 64],
     pub occupied: RegSet,
+    /// When an instruction last read each register.
+    pub last_read: [Point; 64],
     pub regs_of: Vec<RegSet>,
     pub block: Block,
     pub point: Point,
@@ -113,6 +115,7 @@ pub(super) fn walk(problem: &Problem, live: &Liveness, plan: &Plan) -> Walked {
         out,
         holder: [VReg::default(); 64],
         occupied: RegSet::EMPTY,
+        last_read: [0; 64],
         regs_of: vec![RegSet::EMPTY; count],
         block: Block::ENTRY,
         point: 0,
@@ -306,6 +309,7 @@ impl Walker<'_> {
                         loaded |= reg.set();
                     }
                     read |= reg.set();
+                    self.last_read[reg.index()] = self.point;
                 }
                 Role::Use | Role::Keep => {}
                 _ => destroyed |= reg.set(),

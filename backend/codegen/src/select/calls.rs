@@ -106,7 +106,7 @@ impl lir::Asm {
                 };
                 let pair = self.pairs && limb % 2 == 0 && limb + 1 < regs.len();
                 let mut constraint =
-                    Constraint { role, regs: allowed.prefer(RegSet::ALL - self.clobbers), pair, or_slot: false };
+                    Constraint { role, pair, ..Constraint::read(allowed.prefer(RegSet::ALL - self.clobbers)) };
                 if regs.len() > 1 && allowed.len() == regs.len() {
                     constraint.regs = allowed.iter().skip(limb).take(1).collect();
                 }

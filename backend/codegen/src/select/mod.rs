@@ -49,6 +49,7 @@ pub struct Selector<'a> {
 struct Uses {
     all: u32,
     as_address: u32,
+    compared: u32,
     wanted: bool,
 }
 
@@ -62,7 +63,11 @@ pub(crate) fn select(func: &lir::Function, cfg: &Cfg, target: &dyn Target, optim
         insts: Vec::with_capacity(func.insts.len()),
         operands: Vec::with_capacity(3 * func.insts.len()),
         blocks: SecondaryMap::with_capacity(func.blocks.len()),
-        partners: Vec::new(),
+        partners: func
+            .pairs
+            .iter()
+            .map(|&(low, high, block)| (VReg::new(low.index()), VReg::new(high.index()), block))
+            .collect(),
         tables: func.tables.clone(),
     };
     let mut cx = Selector {
@@ -98,6 +103,9 @@ impl<'a> Selector<'a> {
                 args.iter().for_each(|arg| self.uses[arg.index()].all += 1);
                 if op.access().is_some() {
                     self.uses[args[0].index()].as_address += 1;
+                }
+                if matches!(op, Op::Icmp(_)) {
+                    args.iter().for_each(|arg| self.uses[arg.index()].compared += 1);
                 }
                 self.epochs[inst] = epoch;
                 epoch += u32::from(op.has_effect());

@@ -306,7 +306,7 @@ pub trait Target: Sync + Send {
         None
     }
 
-    /// An [assembly helper](Target::assembly_helper) to call in place of the C library's `name` where speed matters, and
+    /// An [assembly helper](Target::assembly_helper) to call in place of the libraries' `name` where speed matters, and
     /// the registers that it destroys.
     fn faster_library(&self, _name: &str) -> Option<(&'static str, RegSet)> {
         None
