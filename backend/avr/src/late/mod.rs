@@ -9,12 +9,14 @@
 //! | `combine` | always | drops dead instructions and merges neighbours |
 //! | `pairs` | always | makes MOVW of two copies |
 //! | `pointers` | always | chooses addressing modes, and reaches far offsets |
+//! | `edges` | optimising | makes copies before a branch, and shares equal endings |
 //! | `flags` | after layout | drops comparisons whose flags are already there |
 //! | `handlers` | after layout | drops what an interrupt handler need not save |
 //! | `skips` | after layout | turns short branches into skips |
 //! | `tables` | after layout | jumps through rows of jumps |
 
 mod combine;
+mod edges;
 mod expand;
 mod flags;
 mod handlers;
@@ -47,6 +49,10 @@ pub fn finish(cpu: &Cpu, code: &mut Code) {
         combine::run(cpu, insts, live_out);
         pairs::run(cpu, insts);
         pointers::run(cpu, insts, live_out, &mut live);
+    }
+    if code.optimise && code.order.len() > 2 {
+        edges::hoist_copies(code, &mut live_out);
+        edges::share_endings(code);
     }
 }
 
