@@ -1,7 +1,7 @@
 //! The routines of the runtime that IR cannot express, and the helpers that GCC's library already has.
 
 use spillc_codegen::lir::Symbol;
-use spillc_codegen::mir::{Anchor, Inst};
+use spillc_codegen::mir::{Anchor, Inst, Unwind};
 use spillc_codegen::target::RegSet;
 
 use crate::frame::SAVE_AREA;
@@ -18,7 +18,7 @@ fn jump_buffer(general: S, float: S) -> impl Iterator<Item = Inst> {
 
 /// All of `__builtin_setjmp` or `__builtin_longjmp`, given the call that stands for it. The second goes on at the first's
 /// stores, which then change nothing.
-pub fn jump(call: &Inst, op: S) -> Vec<Inst> {
+pub fn jump(call: &Inst, op: S, frame_size: i64) -> Vec<Inst> {
     let (buffer, outcome) = (r(2), r(3));
     let access = if op == S::SetJump { S::Stg } else { S::Lg };
     let words = [FRAME, r(1), SP].into_iter().zip([0, 8, 16]).map(|(reg, offset)| access.at(&[reg, buffer], offset));
@@ -30,7 +30,10 @@ pub fn jump(call: &Inst, op: S) -> Vec<Inst> {
         insts.insert(1, call);
         insts.push(like(&call, S::Lgr.on(&[buffer, outcome])));
     } else {
-        insts.push(call);
+        // Until the jump, an unwinder must still find this frame.
+        let cfa = |reg| Inst::unwind(Unwind::Cfa(reg, frame_size + SAVE_AREA));
+        insts.splice(0..0, [like(&call, S::Lgr.on(&[r(4), FRAME])), cfa(r(4))]);
+        insts.extend([call, cfa(FRAME)]);
     }
     insts
 }

@@ -67,7 +67,7 @@ pub fn finish(code: &mut Code) {
     }
     if code.tables.calls.values().any(|call| matches!(call.callee, Callee::SetJump | Callee::LongJump)) {
         code.rewrite(|_, inst, _, out| match S::of(inst) {
-            Some(op @ (S::SetJump | S::LongJump)) => out.extend(builtin::jump(inst, op)),
+            Some(op @ (S::SetJump | S::LongJump)) => out.extend(builtin::jump(inst, op, plan.size)),
             _ => out.push(*inst),
         });
     }

@@ -1,7 +1,7 @@
 //! The routines of the runtime that IR cannot express, and the helpers that GCC's library already has.
 
 use spillc_codegen::lir::Symbol;
-use spillc_codegen::mir::{Anchor, Inst};
+use spillc_codegen::mir::{Anchor, Inst, Unwind};
 use spillc_codegen::target::{PReg, RegSet};
 
 use crate::inst::{Mem, Rm};
@@ -119,22 +119,27 @@ impl Routine {
     }
 }
 
-/// `__builtin_setjmp` or `__builtin_longjmp`, in line. The second goes on at the first's pop, whose stores then change
-/// nothing.
+/// `__builtin_setjmp` or `__builtin_longjmp`, in line. The second goes on at the first's stores, which then change nothing.
 pub fn jump(mode: Mode, op: X) -> Vec<Inst> {
     let (mut routine, buffer) = (Routine { mode, insts: Vec::new() }, if mode.is_64() { DI } else { CX });
+    let word = i64::from(mode.word());
     routine.set(AX, (op == X::LongJump).into());
     if op == X::SetJump {
         routine.add(X::CallNext, &[], Rm::None);
         routine.add(X::Pop, &[], DX);
+    } else {
+        // Until the jump, an unwinder must still find this frame.
+        routine.add(X::Lea, &[BX], Mem::based(BP, 0));
+        routine.insts.push(Inst::unwind(Unwind::Cfa(BX, 2 * word)));
     }
     for (reg, index) in [BP, DX, SP].into_iter().zip(0..) {
-        let place = Mem::based(buffer, index * i64::from(mode.word()));
-        routine.add(if op == X::SetJump { X::Store } else { X::Mov }, &[reg], place);
+        routine.add(if op == X::SetJump { X::Store } else { X::Mov }, &[reg], Mem::based(buffer, index * word));
     }
     if op == X::LongJump {
-        routine.add(X::Push, &[], DX);
-        routine.add(X::JumpAway, &[], DX);
+        // Past the one byte of the pop.
+        routine.add(X::Lea, &[SI], Mem::based(DX, 1));
+        routine.add(X::JumpAway, &[], SI);
+        routine.insts.push(Inst::unwind(Unwind::Cfa(BP, 2 * word)));
     }
     routine.insts
 }
