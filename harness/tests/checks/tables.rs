@@ -110,6 +110,15 @@ pub const X86_64: &[Pair] = &[
 
 pub const S390X: &[Pair] = &[
     pair(
+        "longjmp-is-excused",
+        ".cfi_startproc; stmg %r14, %r15, 112(%r15); .cfi_offset 14, {-48|-40}; .cfi_offset 15, -40; aghi %r15, -160
+        .cfi_def_cfa_offset 320; larl %r1, 1f; brasl %r14, out; .short 0; 1: lmg %r14, %r15, 272(%r15)
+        .cfi_def_cfa_offset 160; br %r14; .cfi_endproc; .size f, . - f; out: .rept 8; nopr; .endr; br %r1; .size out, . - out",
+        "it gives the return address",
+        "aghi",
+    )
+    .with(CHECKED),
+    pair(
         "spill-by-a-copy",
         concat!("{mvc 16(8, %r15), 48(%r15)|mvc 24(8, %r15), 48(%r15)}; lg %r2, 16(%r15); br %r14; ", origins!(".quad", "0x81, 6, 1, 0x82, 6, 1, 0, 2")),
         "a reload read a slot that nothing has written",

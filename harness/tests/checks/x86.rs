@@ -69,6 +69,12 @@ pub const X86_64: &[Pair] = &[
         "mov %ebx",
     ),
     pair("direction-flag", "std; {cld|nop}; ret", "the direction flag is set on return", "std"),
+    pair(
+        "executable-stack",
+        "push $0xc3; mov %rsp, %rax; call *%rax; pop %rax; ret; .section .note.GNU-stack, \"{x|}\", @progbits",
+        "where there is no code",
+        "mov %rsp",
+    ),
     pair("x87-stack", "fld1; {fstp %st(0)|nop}; ret", "the x87 stack holds 1 values on return", "fld1"),
     pair("alignment-at-a-stub", "sub ${8|16}, %rsp; call g; add ${8|16}, %rsp; ret", "8 past a multiple of 16", "")
         .with(STUB),

@@ -283,7 +283,10 @@ impl<'a> Linker<'_, 'a> {
             segments
                 .push(Segment::covering(elf::PT_GNU_EH_FRAME, elf::PF_R, 4, std::slice::from_ref(header), |_| true));
         }
-        let (kind, flags) = (elf::PT_GNU_STACK, elf::PF_R | elf::PF_W);
+        // GCC builds the trampolines of nested functions on the stack, and marks the objects that do.
+        let mut sections = self.inputs.iter().flat_map(|input| &input.object.sections);
+        let runs_on_stack = sections.any(|it| it.name == ".note.GNU-stack" && it.flags & elf::SHF_EXECINSTR != 0);
+        let (kind, flags) = (elf::PT_GNU_STACK, elf::PF_R | elf::PF_W | if runs_on_stack { elf::PF_X } else { 0 });
         segments.push(Segment {
             kind,
             flags,

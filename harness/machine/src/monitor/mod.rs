@@ -188,6 +188,9 @@ impl Monitor {
         };
         if shape.is_call && (next != after || starts_function()) {
             self.enter(Some(pc), after, view);
+        } else if next != after && self.jumps_back_to_caller(pc, next, sp) {
+            self.calls.unwind(sp);
+            self.tables = None;
         } else if !self.calls.arrive(next, sp) {
             // After `longjmp`, or a tail call that moves the return address, the true caller is a matter of opinion.
             self.tables = None;
@@ -198,6 +201,19 @@ impl Monitor {
         }
         self.accesses.clear();
         self.fault.is_none()
+    }
+
+    /// Whether a jump leaves the innermost call for the middle of its caller, other than where it should return. Where
+    /// the return address is in a register, SP does not show that.
+    fn jumps_back_to_caller(&self, pc: u64, target: u64, sp: u64) -> bool {
+        let start = |pc| self.image.function_at(pc).map(|function| function.location);
+        self.calls.innermost().is_some_and(|call| {
+            call.sp == sp
+                && target != call.return_address
+                && call.site.and_then(start).is_some_and(|caller| {
+                    caller != target && start(target) == Some(caller) && start(pc) != Some(caller)
+                })
+        })
     }
 
     fn enter(&mut self, site: Option<u64>, return_address: u64, view: &dyn View) {
