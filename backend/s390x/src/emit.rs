@@ -34,6 +34,7 @@ fn parts(inst: &Inst, op: S) -> SmallVec<[Inst; 2]> {
     };
     match op {
         S::Patch => smallvec![*inst; (inst.imm as usize).div_ceil(2)],
+        S::Clst | S::Mvst | S::Srst => smallvec![*inst, like(inst, S::Again.on(&[]))],
         S::Jump => smallvec![long(Mask::ALWAYS)],
         S::Branch | S::LongBranch => smallvec![long(Mask(inst.cond))],
         S::Brct | S::Brctg => {
@@ -55,7 +56,7 @@ fn parts(inst: &Inst, op: S) -> SmallVec<[Inst; 2]> {
 fn for_each_part(inst: &Inst, mut each: impl FnMut(&Inst, S, bool)) {
     let op_of = |inst: &Inst| S::of(inst).expect("shared forms are not emitted");
     match op_of(inst) {
-        op if inst.level == 0 && op != S::Patch => each(inst, op, true),
+        op if inst.level == 0 && !matches!(op, S::Patch | S::Clst | S::Mvst | S::Srst) => each(inst, op, true),
         op => parts(inst, op).iter().enumerate().for_each(|(index, part)| each(part, op_of(part), index == 0)),
     }
 }

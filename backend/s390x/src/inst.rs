@@ -22,7 +22,7 @@ pub enum Field {
     Address,
     SecondAddress,
     Target,
-    Literal(&'static str, u8),
+    Literal(&'static str, i8),
 }
 
 /// What follows from a row's spelling.
@@ -57,6 +57,7 @@ impl Shape {
                     return Field::Address;
                 }
                 ".+2" => return Field::Literal(word, 1),
+                ".-4" => return Field::Literal(word, -2),
                 _ => return Field::Literal(word, word.trim_start_matches(['%', 'r', 'a']).parse().expect("a number")),
             };
             let index = operands.len();

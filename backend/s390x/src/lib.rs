@@ -133,7 +133,7 @@ impl Target for S390x {
             Op::Rmw(op, _) => is_legal && matches!(op, RmwOp::Add | RmwOp::Sub | RmwOp::And | RmwOp::Or | RmwOp::Xor),
             Op::CmpXchg(_) | Op::Load(_) | Op::Store(_) => is_legal || ty == Ty::Int(128),
             Op::Select => ty.is_int(),
-            Op::Copy(_) => true,
+            Op::Copy(_) | Op::Library(_) => true,
             _ => false,
         }
     }

@@ -36,6 +36,7 @@ pub fn polish(code: &mut Code) {
     });
     for index in 0..code.order.len() {
         let block = code.order[index];
+        code.blocks[block].insts.iter_mut().for_each(shorten);
         let insts = &code.blocks[block].insts;
         let Some(place) = insts.iter().rev().take(2).position(|inst| inst.form.kind == Kind::Branch) else { continue };
         let place = insts.len() - 1 - place;
@@ -67,6 +68,20 @@ fn merge(previous: &Inst, inst: &Inst, live: RegSet) -> Option<Inst> {
     let fits =
         to != made && ((a, b) == (to, made) || commutes && (a, b) == (made, to)) && with_memory.reaches(displacement);
     fits.then(|| like(previous, with_memory.at(&[to, to, previous.regs[1], previous.regs[2]], displacement)))
+}
+
+/// Gives an instruction a shorter form that does the same.
+fn shorten(inst: &mut Inst) {
+    const TIED: [(S, S); 5] = [(S::Ark, S::Ar), (S::Srk, S::Sr), (S::Nrk, S::Nr), (S::Ork, S::Or), (S::Xrk, S::Xr)];
+    const HALFWORD: [(S, S); 4] = [(S::Cfi, S::Chi), (S::Cgfi, S::Cghi), (S::Msfi, S::Mhi), (S::Msgfi, S::Mghi)];
+    let find = |rows: &[(S, S)]| rows.iter().find(|row| Some(row.0) == S::of(inst)).map(|row| row.1);
+    let (tied, halfword) = (find(&TIED), find(&HALFWORD));
+    if tied.is_some_and(|op| op != S::Sr) && inst.regs[0] == inst.regs[2] {
+        inst.regs.swap(1, 2);
+    }
+    let shorter =
+        tied.filter(|_| inst.regs[0] == inst.regs[1]).or(halfword.filter(|_| i16::try_from(inst.imm).is_ok()));
+    inst.form = shorter.map_or(inst.form, S::form);
 }
 
 fn only_returns(code: &Code, block: Block) -> bool {

@@ -146,11 +146,22 @@ instructions! {
     Mvghi = row("mvghi m,i", &SIL, 0xe548, Keep);
     Mvc = row("mvc n,s", &SS, 0xd2, Keep).with(const { &[Constraint::read(ADDRESSES)] });
     Xc = row("xc n,s", &SS, 0xd7, Clobber);
+    Clc = row("clc n,s", &SS, 0xd5, Write).with(const { &[Constraint::read(ADDRESSES)] });
+    /// These three stop at the byte in r0. The CPU may break off early, so [`S::Again`] is emitted after each.
+    Clst = row("clst +a,+a", &RRE, 0xb25d, Write).with(const { &[reads(0)] });
+    Mvst = row("mvst +a,+a", &RRE, 0xb255, Clobber).with(const { &[reads(0)] });
+    Srst = row("srst +a,+a", &RRE, 0xb25e, Clobber).with(const { &[reads(0)] });
+    Again = row("brc 1,.-4", &RI, 0xa74, Read);
     Lrvh = row("lrvh =r,x", &RXY, 0xe31f, Keep);
     Strvh = row("strvh r,x", &RXY, 0xe33f, Keep);
     Stmg = row("stmg r,r,m", &RSY, 0xeb24, Keep);
     Lmg = row("lmg =r,=r,m", &RSY, 0xeb04, Keep);
 
+    Ar = row("ar +r,r", &RR, 0x1a, Clobber);
+    Sr = row("sr +r,r", &RR, 0x1b, Clobber);
+    Nr = row("nr +r,r", &RR, 0x14, Write);
+    Or = row("or +r,r", &RR, 0x16, Write);
+    Xr = row("xr +r,r", &RR, 0x17, Write);
     Ark = row("ark =r,r,r", &RRE, 0xb9f8, Clobber);
     Agrk = row("agrk =r,r,r", &RRE, 0xb9e8, Clobber);
     Srk = row("srk =r,r,r", &RRE, 0xb9f9, Clobber);
@@ -210,6 +221,8 @@ instructions! {
     Msr = row("msr +r,r", &RRE, 0xb252, Keep).commuting();
     Msgr = row("msgr +r,r", &RRE, 0xb90c, Keep).commuting();
     Msgfr = row("msgfr +r,r", &RRE, 0xb91c, Keep);
+    Mhi = row("mhi +r,i", &RI, 0xa7c, Keep);
+    Mghi = row("mghi +r,i", &RI, 0xa7d, Keep);
     Msfi = row("msfi +r,i", &RIL, 0xc21, Keep);
     Msgfi = row("msgfi +r,i", &RIL, 0xc20, Keep);
     Ms = row("ms +r,x", &RX, 0x71, Keep).long(0xe351);
@@ -241,6 +254,8 @@ instructions! {
     Cgr = row("cgr r,r", &RRE, 0xb920, Write);
     Clr = row("clr r,r", &RR, 0x15, Write);
     Clgr = row("clgr r,r", &RRE, 0xb921, Write);
+    Chi = row("chi r,i", &RI, 0xa7e, Write);
+    Cghi = row("cghi r,i", &RI, 0xa7f, Write);
     Cfi = row("cfi r,i", &RIL, 0xc2d, Write);
     Cgfi = row("cgfi r,i", &RIL, 0xc2c, Write);
     Clfi = row("clfi r,u", &RIL, 0xc2f, Write);

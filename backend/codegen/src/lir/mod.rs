@@ -26,7 +26,7 @@ pub(crate) use call::Exceptions;
 pub use call::{Asm, AsmOperand, Call, Callee, MapEntry, Pad, StackMap};
 pub(crate) use fold::offset_address;
 pub use known::Known;
-pub use op::{Access, Cond, FloatOp, Op};
+pub use op::{Access, Cond, FloatOp, Op, Routine};
 pub use symbol::{Symbol, SymbolTraits};
 
 use crate::target::{Needs, PReg};

@@ -94,6 +94,8 @@ pub enum Op {
     Copy(u32),
     /// `to ->`: zeroes up to 256 bytes.
     Clear(u32),
+    /// `pointers -> result`, as the C library's function gives it. Optional.
+    Library(Routine),
     /// A sequentially consistent fence, or with `false` one that only the compiler need respect.
     Fence(bool),
     /// `-> state`: turns interrupts off. Only on targets without [`Op::CmpXchg`].
@@ -161,6 +163,15 @@ pub enum FloatOp {
     Sqrt,
     Neg,
     Abs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Routine {
+    Strlen,
+    Strcpy,
+    Strcmp,
+    /// Of up to 256 bytes.
+    Memcmp(u16),
 }
 
 /// How memory is read or written.

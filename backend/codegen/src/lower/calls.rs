@@ -45,6 +45,7 @@ impl Lower<'_> {
             }
             (Some(intrinsic), _) => self.intrinsic(inst, intrinsic, call)?,
             (_, Some(ConstKind::InlineAsm(asm))) => self.asm(inst, call, asm)?,
+            _ if let Some(parts) = self.library_call(inst, call)? => parts,
             _ => match self.function_call(inst, call, unwind)? {
                 Some(parts) => parts,
                 None => return Ok(true),

@@ -17,6 +17,8 @@ mod float;
 mod integer;
 mod intrinsics;
 mod jumps;
+mod library;
+mod lifetimes;
 mod math;
 mod memory;
 mod operands;
@@ -63,6 +65,7 @@ struct Lower<'a> {
     /// Sixteen-byte loads, as vectors for the stores that only copy them.
     copies: FxHashMap<ir::Value, Value>,
     outgoing: Option<Slot>,
+    sharing: lifetimes::Sharing,
     /// It may move the stack pointer as it runs.
     is_dynamic: bool,
     safepoints: statepoint::Safepoints,
@@ -100,6 +103,7 @@ pub(crate) fn lower(cx: &Context, global: ir::Global, function: &ir::Function, b
         incoming_order: FxHashMap::default(),
         copies: FxHashMap::default(),
         outgoing: None,
+        sharing: lifetimes::Sharing::default(),
         is_dynamic: memory::is_dynamic(module, body),
         safepoints: statepoint::Safepoints::default(),
         failure: None,
@@ -119,6 +123,9 @@ impl Lower<'_> {
         let succs: Vec<SmallVec<[Block; 2]>> =
             body.blocks.keys().map(|from| body.successors(from).map(ours).collect()).collect();
         let cfg = Cfg::new(succs.len(), |block| &succs[block.index()]);
+        if self.level != Level::None && matches!(body[body.blocks[ir::Block::ENTRY].start].op, IrOp::Alloca { .. }) {
+            self.sharing = self.share_objects(&cfg).unwrap_or_default();
+        }
         for &block in &cfg.order[1..] {
             self.blocks[block.index()] = self.declare_block(ir::Block::new(block.index()))?;
         }
@@ -152,7 +159,7 @@ impl Lower<'_> {
             IrOp::LandingPad { .. } => return self.landed(inst).map(|()| false),
             IrOp::Call(call) => return self.call_inst(inst, call, None),
             op if op.is_terminator() => return self.terminator(inst).map(|()| true),
-            IrOp::Alloca { allocated, count, align } => smallvec![self.alloca(allocated, count, align)?],
+            IrOp::Alloca { allocated, count, align } => smallvec![self.alloca(inst, allocated, count, align)?],
             IrOp::Load { address, access } => self.load_inst(inst, address, access)?,
             IrOp::Store { value, address, access } => return self.store_inst(value, address, access).map(|()| false),
             IrOp::Fence { ordering, single_thread } => {

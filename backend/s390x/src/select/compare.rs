@@ -149,7 +149,7 @@ impl Select<'_, '_> {
     }
 
     /// `to = if mask { constant } else { kept }`
-    fn constant_if(&mut self, mask: Mask, to: VReg, kept: VReg, constant: i64) {
+    pub(super) fn constant_if(&mut self, mask: Mask, to: VReg, kept: VReg, constant: i64) {
         if self.target.is_z13 {
             let inst = self.emit(S::Locghi, &[to, kept]);
             (inst.imm, inst.cond) = (constant, mask.0);

@@ -172,18 +172,6 @@ impl Select<'_, '_> {
         true
     }
 
-    pub(super) fn copy(&mut self, to: Value, from: Value, bytes: u32) {
-        let (source, displacement) = match self.cx.address_mode(from, 0, false) {
-            AddressMode {
-                base: Some(base), index: None, address: Address { anchor: Anchor::None, offset }, ..
-            } if is_short(offset) => (base, offset),
-            _ => (from, 0),
-        };
-        let source = self.reg(source);
-        let inst = self.at(S::Mvc, &[source], to, 0);
-        (inst.imm, inst.cond) = (displacement, (bytes - 1) as u8);
-    }
-
     pub(super) fn interlocked(&mut self, op: RmwOp, access: Access, args: &[Value], result: Value) {
         let rows = match op {
             RmwOp::And => [S::Lan, S::Lang],

@@ -1,6 +1,7 @@
 //! Instruction selection. A 32-bit value is in the right half of its register, and the left half is undefined.
 
 mod bits;
+mod blocks;
 mod compare;
 mod float;
 mod integer;
@@ -58,7 +59,8 @@ impl<'s, 'a> Select<'s, 'a> {
             Op::Convert | Op::FromInt { .. } | Op::ToInt { .. } => self.convert(op, args[0], result),
             Op::Load(access) => self.load(access, args[0], &results),
             Op::Store(access) => self.store(access, args[0], &args[1..]),
-            Op::Copy(bytes) => self.copy(args[0], args[1], bytes),
+            Op::Copy(bytes) => self.two_blocks(S::Mvc, args, bytes),
+            Op::Library(routine) => self.library(routine, args, result),
             Op::Clear(bytes) => self.at(S::Xc, &[], args[0], 0).cond = (bytes - 1) as u8,
             Op::Rmw(op, access) => self.interlocked(op, access, args, result),
             Op::CmpXchg(access) => self.compare_exchange(access, args, &results),
