@@ -26,7 +26,7 @@ impl Compiled<'_> {
         self.unit.object()
     }
 
-    /// Text for GNU as.
+    /// Text for GNU as, if the options asked for [`FileType::Assembly`].
     pub fn assembly(&self) -> String {
         self.unit.assembly()
     }
@@ -61,6 +61,7 @@ pub fn compile<'m>(module: &'m Module, options: &Options) -> Result<Compiled<'m>
             _ => Level::Speed,
         },
         verify: options.verify,
+        object_only: options.file_type != FileType::Assembly,
         function_sections: options.function_sections,
         data_sections: options.data_sections,
         frame_pointer: options.frame_pointer,

@@ -8,6 +8,10 @@ use std::process::ExitCode;
 use spillc::link::{Archive, Object};
 use spillc::{Compiled, Cpu, Error, FileType, Options};
 
+/// The system's allocator takes an eighth of the time of a compilation.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The path that stands for standard input or output.
 const STANDARD: &str = "-";
 /// How much of a line an error shows on each side of its column.
@@ -66,7 +70,9 @@ fn run(inputs: &mut Vec<Input>) -> Result<(), Error> {
 
 fn compile<T>(input: &Input, options: &Options, output: impl FnOnce(&Compiled) -> T) -> Result<T, Error> {
     let module = spillc::read(&input.name, &input.bytes)?;
-    Ok(output(&spillc::compile(&module, options).map_err(|error| error.in_file(&input.name))?))
+    // The process is about to end, and freeing a large module piece by piece takes a while.
+    let module = &*Box::leak(Box::new(module));
+    Ok(output(Box::leak(Box::new(spillc::compile(module, options).map_err(|error| error.in_file(&input.name))?))))
 }
 
 /// Compiles the inputs that are IR, and links them with the others.

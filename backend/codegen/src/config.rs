@@ -39,6 +39,8 @@ pub struct Config<'a> {
     pub level: Level,
     /// Check each pass's guarantees, and each allocation symbolically.
     pub verify: bool,
+    /// Only an object will be asked for, so instructions need not be kept once they are encoded.
+    pub object_only: bool,
     pub function_sections: bool,
     pub data_sections: bool,
     /// Overrides the functions' own attributes.

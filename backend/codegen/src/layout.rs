@@ -51,7 +51,11 @@ pub(crate) fn lay_out(code: &mut Code, target: &dyn Target) {
         };
         let Some(onward) = onward.filter(|&onward| Some(onward) != next) else { continue };
         let site = data.insts.last().map_or(crate::lir::Site::NONE, |last| last.site);
-        data.insts.push(crate::mir::Inst { site, ..target.jump().with_address(Anchor::Block(onward), 0) });
+        let onward = match code.blocks[onward].insts[..] {
+            [exit] if exit.form.kind == Kind::Return && code.optimise => exit,
+            _ => crate::mir::Inst { site, ..target.jump().with_address(Anchor::Block(onward), 0) },
+        };
+        code.blocks[block].insts.push(onward);
     }
 }
 

@@ -3,7 +3,7 @@
 use spillc_ir::{self as ir, Error};
 
 use crate::context::Context;
-use crate::lir::Site;
+use crate::lir::{self, Site};
 use crate::mir::Code;
 use crate::regalloc::{self, Refusal};
 use crate::{Level, layout, legalize, lower, opt, select, wrap};
@@ -25,9 +25,8 @@ pub(crate) fn compile(
     let mut whole = lower::lower(cx, global, function, body)?;
     let mut cfg = opt::simplify_flow(&mut whole);
     // Where nothing unwinds, a function that never returns has no one to keep registers for.
-    let leaves = |&block: &crate::lir::Block| {
-        matches!(whole.op(whole.terminator(block)), crate::lir::Op::Return | crate::lir::Op::TailCall(_))
-    };
+    let leaves =
+        |&block: &lir::Block| matches!(whole.op(whole.terminator(block)), lir::Op::Return | lir::Op::TailCall(_));
     whole.tables.needs.saves_nothing |= cx.desc.unwinding.is_none() && !cfg.order.iter().any(leaves);
     if optimise {
         opt::drop_dead(&mut whole, &cfg);
@@ -42,8 +41,10 @@ pub(crate) fn compile(
     }
     dump("whole", &whole);
 
-    let mut legal = legalize::legalize(whole, &cfg, target);
-    let cfg = crate::lir::Cfg::of(&legal);
+    let edges = |func: &lir::Function| cfg.order.iter().map(|&block| func.blocks[block].succs.len()).sum::<usize>();
+    let (before, mut legal) = (edges(&whole), legalize::legalize(whole, &cfg, target));
+    // Only a branch that turned out to be constant changes the shape.
+    let cfg = if edges(&legal) == before { cfg } else { lir::Cfg::of(&legal) };
     opt::drop_undemanded(&mut legal, &cfg);
     if optimise && !cx.desc.shifts_by_steps {
         opt::combine(&mut legal, &cfg, cx.desc);

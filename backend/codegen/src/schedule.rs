@@ -75,27 +75,33 @@ fn waves<'m>(cx: &Context<'m>) -> Vec<Vec<Definition<'m>>> {
     waves
 }
 
+/// Gives the function, and what its callers may take it to clobber.
+fn compile(cx: &Context, (global, function, body): Definition) -> Result<(Function, Option<RegSet>), Error> {
+    let mut function =
+        Function::new(global, pipeline::compile(cx, global, function, body)?, body, cx.module, cx.target)?;
+    let code = &function.code;
+    let written = || {
+        code.order
+            .iter()
+            .flat_map(|&block| &code.blocks[block].insts)
+            .map(|inst| inst.writes())
+            .fold(RegSet::EMPTY, RegSet::with)
+    };
+    let clobbers = is_transparent(cx, global).then(|| written() & code.frame.needs.may_clobber);
+    if cx.config.object_only && (cx.desc.near_call.is_none() || function.calls.is_empty()) {
+        function.forget_instructions();
+    }
+    Ok((function, clobbers))
+}
+
 /// Gives the functions in the order of the text.
 pub(crate) fn compile_all(cx: &mut Context) -> Result<Vec<Function>, Error> {
     let mut functions = Vec::new();
     for wave in waves(cx) {
         let (work, shared) = (wave.iter().map(|(.., body)| body.insts.len()).sum(), &*cx);
-        let compile = |(global, function, body)| {
-            Function::new(
-                global,
-                pipeline::compile(shared, global, function, body)?,
-                body,
-                shared.module,
-                shared.target,
-            )
-        };
-        for function in in_parallel(wave, work, compile) {
-            let function = function?;
-            if is_transparent(cx, function.global) {
-                let insts = function.code.order.iter().flat_map(|&block| &function.code.blocks[block].insts);
-                let written = insts.map(|inst| inst.writes()).fold(RegSet::EMPTY, RegSet::with);
-                cx.clobbers[function.global] = Some(written & function.code.frame.needs.may_clobber);
-            }
+        for compiled in in_parallel(wave, work, |definition| compile(shared, definition)) {
+            let (function, clobbers) = compiled?;
+            cx.clobbers[function.global] = clobbers;
             functions.push(function);
         }
     }

@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::emit::function::Function;
 use crate::emit::globals::Globals;
 use crate::emit::image::{Definition, Image, Name, is_in};
-use crate::emit::unwind::{FrameTable, frame_program};
+use crate::emit::unwind::FrameTable;
 use crate::target::Target;
 use crate::{Config, Level, schedule};
 
@@ -77,7 +77,7 @@ impl Unit<'_> {
         let placed: Vec<_> = functions.iter().enumerate().map(place).collect();
         globals.data()?;
         for function in &placed {
-            globals.unwind_entry(&mut self.frames, function, &frame_program(function.function, self.target));
+            globals.unwind_entry(&mut self.frames, function);
         }
         globals.stack_maps(&placed);
         self.parts.push(Part { helper: None, functions, first_number });
@@ -88,7 +88,7 @@ impl Unit<'_> {
     fn add_helpers(&mut self, config: &Config) -> Result<(), Error> {
         let Some(runtime) = config.runtime else { return Ok(()) };
         let level = if config.level == Level::Size { Level::Size } else { Level::Speed };
-        let config = Config { level, verify: config.verify, ..Config::default() };
+        let config = Config { level, verify: config.verify, object_only: config.object_only, ..Config::default() };
         let introduced = self.parts[0].functions.iter().flat_map(|function| &function.fixups).filter_map(|fixup| {
             match fixup.address.anchor {
                 crate::mir::Anchor::Symbol(symbol) if symbol.as_global().is_none() => {

@@ -12,6 +12,7 @@ use crate::mir::{ASM, Anchor, Kind};
 use crate::target::DataField;
 
 impl Unit<'_> {
+    /// Not for a unit that was compiled with [`Config::object_only`](crate::Config::object_only).
     pub fn assembly(&self) -> String {
         let mut out = Printer::new(self.module(0));
         out.text = self.target.preamble();

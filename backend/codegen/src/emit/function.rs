@@ -34,6 +34,8 @@ pub(crate) struct Function {
     pub calls: Vec<CallSite>,
     /// Where each note on unwinding stands, in order.
     pub unwind_offsets: Vec<u32>,
+    /// The instructions of its FDE.
+    pub frame_program: Vec<u8>,
     pub fragments: SecondaryMap<AsmId, Option<std::sync::Arc<Fragment>>>,
     pub origins: Encoded,
 }
@@ -94,13 +96,24 @@ impl Function {
                 let text =
                     expand(&code.tables.asms[id], format!("{}{:04}", global.as_u32() + 1, inst.aux), target, module)
                         .map_err(at)?;
-                let object = target.assemble(&text).map_err(at)?;
+                let shared: Vec<&str> = module.asm.iter().map(|(line, _)| &line[..]).collect();
+                let object = target.assemble_inline(&text, &shared).map_err(at)?;
                 fragments[id] = Some(std::sync::Arc::new(Fragment { text, object, offset: 0 }));
             }
         }
-        let (bytes, fixups, block_offsets, calls, unwind_offsets, origins) = Default::default();
-        let mut function =
-            Self { global, code, bytes, fixups, block_offsets, calls, unwind_offsets, fragments, origins };
+        let (bytes, fixups, block_offsets, calls, unwind_offsets, frame_program, origins) = Default::default();
+        let mut function = Self {
+            global,
+            code,
+            bytes,
+            fixups,
+            block_offsets,
+            calls,
+            unwind_offsets,
+            frame_program,
+            fragments,
+            origins,
+        };
         function.encode(body, module, target);
         Ok(function)
     }
@@ -207,5 +220,11 @@ impl Function {
         let files: Vec<&str> = files.into_iter().map(|file| &module[file]).collect();
         (self.bytes, self.fixups, self.block_offsets, self.origins) =
             (out.bytes, out.fixups, out.blocks, Encoded::new(&files, labels));
+        self.frame_program = super::unwind::frame_program(self, target);
+    }
+
+    /// Frees the instructions, which only assembly is printed from.
+    pub fn forget_instructions(&mut self) {
+        self.code.blocks.values_mut().for_each(|block| block.insts = Vec::new());
     }
 }

@@ -137,7 +137,7 @@ impl Program<'_> {
 }
 
 /// The instructions of a function's FDE. They depend on nothing outside it.
-pub(crate) fn frame_program(function: &Function, target: &dyn Target) -> Vec<u8> {
+pub(super) fn frame_program(function: &Function, target: &dyn Target) -> Vec<u8> {
     let Some(unwinding) = &target.desc().unwinding else { return Vec::new() };
     let mut program = Program { target, unwinding, bytes: Vec::new(), offset: 0 };
     if !function.unwind_offsets.is_empty() {
@@ -212,7 +212,7 @@ impl Globals<'_> {
         offset
     }
 
-    pub(crate) fn unwind_entry(&mut self, table: &mut FrameTable, placed: &Placed, program: &[u8]) {
+    pub(crate) fn unwind_entry(&mut self, table: &mut FrameTable, placed: &Placed) {
         let (function, Some(unwinding)) = (placed.function, &self.cx.desc.unwinding) else { return };
         if function.bytes.is_empty() {
             return;
@@ -228,7 +228,7 @@ impl Globals<'_> {
             table,
             section,
             table.size + 4 - cie,
-            &[(&[], Some(placed.start)), (&middle, lsda), (program, None)],
+            &[(&[], Some(placed.start)), (&middle, lsda), (&function.frame_program, None)],
         );
     }
 

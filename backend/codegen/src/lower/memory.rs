@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 use spillc_ir::{self as ir, Align, TypeData};
 
+use super::lifetimes::Place;
 use super::{Lower, Lowered};
 use crate::lir::{Access, Op, SlotKind, Ty, Value, Values};
 use crate::target::Leaf;
@@ -71,7 +72,18 @@ impl Lower<'_> {
         }
     }
 
-    pub(super) fn alloca(&mut self, ty: ir::Type, count: ir::Value, align: Option<Align>) -> Lowered<Value> {
+    pub(super) fn alloca(
+        &mut self,
+        inst: ir::Inst,
+        ty: ir::Type,
+        count: ir::Value,
+        align: Option<Align>,
+    ) -> Lowered<Value> {
+        if let Some(&index) = self.sharing.place_of.get(&inst) {
+            let Place { size, align, address, .. } = self.sharing.places[index];
+            let address = address.unwrap_or_else(|| self.stack_object(size, align as u32));
+            return Ok(*self.sharing.places[index].address.insert(address));
+        }
         let (size, align) = (self.cx.layouts.size(ty), align.unwrap_or(self.cx.layouts.preferred_align(ty)).bytes());
         if let Some(count) = self.module.as_int(count).filter(|_| self.current == ir::Block::ENTRY) {
             let size = u64::try_from(count).unwrap_or(u64::MAX).saturating_mul(size);

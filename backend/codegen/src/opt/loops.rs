@@ -373,6 +373,9 @@ impl Loops<'_> {
         // A count of 2^n is 0 in n bits, and still runs that often.
         let bits = most
             .map_or(ty.bits(), |most| (64 - (most - 1).leading_zeros()).max(1).next_multiple_of(narrow).min(ty.bits()));
+        // A count that is narrower than any register would have to be cleaned for each test.
+        let stride = counter.step.unsigned_abs();
+        let bits = if trips.is_some() || stride.is_power_of_two() && stride < 64 { bits.max(narrow) } else { bits };
         if counter.step < 0 && bits == ty.bits() && self.b.func.is_zero(exit.limit) && exit.ahead == counter.step {
             return;
         }
@@ -385,6 +388,14 @@ impl Loops<'_> {
                 let gap = self.b.sub(to, from);
                 let gap =
                     self.b.add_imm(gap, counter.step.wrapping_sub(exit.ahead).wrapping_mul(counter.step.signum()));
+                let gap = if bits > ty.bits() {
+                    // A gap of 0 stands for the counter's whole range.
+                    let before_last = self.b.add_imm(gap, -(stride as i64));
+                    let before_last = self.b.zext(before_last, Ty::Int(bits));
+                    self.b.add_imm(before_last, stride as i64)
+                } else {
+                    gap
+                };
                 (
                     self.b.resize(gap, Ty::Int(bits)),
                     sign_extend(counter.step.wrapping_abs().wrapping_neg() as u64, bits),

@@ -126,6 +126,16 @@ impl Walker<'_> {
                 self.is_used_here(value) || !earlier().take(8).any(|pred| is_away(&pred))
             });
             self.enter_join(arrivals);
+            // A second copy, such as that of a pointer in a pointer register, is kept where it costs nothing.
+            for &entry in
+                held.iter().filter(|_| cfg.preds[block].len() <= 8 && earlier().count() == cfg.preds[block].len())
+            {
+                if !self.occupied.has(entry.0)
+                    && earlier().all(|pred| self.out.held(&self.out.blocks[pred].exit).contains(&entry))
+                {
+                    self.hold(entry.0, entry.1);
+                }
+            }
         }
         for &param in params {
             self.out.arrives_in_slot[param.index()] =

@@ -4,6 +4,7 @@ use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 
 use super::busy::Claims;
+use super::plan::EVEN;
 use super::walk::Walker;
 use super::witness::Picks;
 use crate::mir::{Operand, Role, Source, VReg};
@@ -237,6 +238,20 @@ impl Walker<'_> {
             }
             free =
                 free.prefer(self.out.written).prefer(RegSet::ALL - ahead.homes).prefer(RegSet::ALL - ahead.clobbered);
+            if let Some(leaning) = self.plan.leanings.get(&self.plan.web(value)) {
+                free = free.prefer(leaning.regs);
+                if let Some(partner) = leaning.partner {
+                    let held: RegSet = self
+                        .occupied
+                        .iter()
+                        .filter(|reg| self.plan.web(self.holder[reg.index()]) == partner.web)
+                        .collect();
+                    let beside = |regs: RegSet| {
+                        if partner.above { RegSet(regs.0 >> 1) & EVEN } else { RegSet(regs.0 << 1) - EVEN }
+                    };
+                    free = free.prefer(beside(held)).prefer(beside(free));
+                }
+            }
         }
         self.problem.desc.banks[self.problem.bank(value)].order.iter().copied().find(|&reg| free.has(reg))
     }

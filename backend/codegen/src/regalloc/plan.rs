@@ -5,6 +5,7 @@
 //! life: away from what calls clobber, beside its partner, and where its operands want it. A web may get none.
 
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Problem;
@@ -18,7 +19,7 @@ const MEMORY: f32 = 2.0;
 const SAVE: f32 = 2.0 * MEMORY;
 /// The longest life, in points, that counts as short.
 const SHORT: Point = 48;
-const EVEN: RegSet = RegSet(0x5555_5555_5555_5555);
+pub(super) const EVEN: RegSet = RegSet(0x5555_5555_5555_5555);
 
 pub(super) struct Plan {
     /// The value that stands for each value's web.
@@ -28,16 +29,23 @@ pub(super) struct Plan {
     pub ranges: Vec<Ranges>,
     pub busy: Busy,
     pub used: RegSet,
+    /// For each web that got no home, what it would have liked.
+    pub leanings: FxHashMap<VReg, Leaning>,
 }
 
 /// How much it is worth to be in one of some registers.
 type Wish = (RegSet, f32);
 
+pub(super) struct Leaning {
+    pub regs: RegSet,
+    pub partner: Option<Partner>,
+}
+
 #[derive(Clone, Copy, Default)]
-struct Partner {
-    web: VReg,
+pub(super) struct Partner {
+    pub web: VReg,
     /// The partner is the high half.
-    above: bool,
+    pub above: bool,
     weight: f32,
 }
 
@@ -69,8 +77,14 @@ impl Plan {
     pub fn make(problem: &Problem, live: &Liveness) -> Self {
         let (func, count) = (problem.func, problem.func.vregs.len());
         let (webs, homes) = (func.vregs.keys().collect(), vec![PReg::NONE; count]);
-        let mut plan =
-            Self { webs, homes, ranges: live.ranges.clone(), busy: Busy::new(live.points), used: RegSet::EMPTY };
+        let mut plan = Self {
+            webs,
+            homes,
+            ranges: live.ranges.clone(),
+            busy: Busy::new(live.points),
+            used: RegSet::EMPTY,
+            leanings: FxHashMap::default(),
+        };
         plan.join_webs(problem, live);
         let mut planner = Planner::survey(problem, live, plan);
         let mut order: Vec<(u32, VReg)> = Vec::with_capacity(count);
@@ -371,6 +385,14 @@ impl<'a> Planner<'a> {
         let Some((single, single_price)) = alone.filter(|&(reg, _)| {
             self.burden(&own, reg) <= own.homeless + 0.5 * SAVE * f32::from(!self.cheap[web.index()])
         }) else {
+            let regs = self
+                .wishes
+                .get(web.index())
+                .iter()
+                .max_by(|a, b| a.1.total_cmp(&b.1))
+                .map_or(RegSet::ALL, |wish| wish.0);
+            let partner = self.partners.get(web.index()).iter().copied().max_by(|a, b| a.weight.total_cmp(&b.weight));
+            self.plan.leanings.insert(web, Leaning { regs, partner });
             return;
         };
         let open = self.partners.get(web.index()).iter().filter(|partner| !self.decided[partner.web.index()]);

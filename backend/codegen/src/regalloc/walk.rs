@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Problem;
 use super::blocks::LoopFacts;
 use super::liveness::{Liveness, Point, use_point};
-use super::plan::Plan;
+use super::plan::{EVEN, Plan};
 use super::witness::Picks;
 use crate::lir::{Block, Constant, LoopId};
 use crate::mir::{Kind, LAZY, Operand, Role, Source, VInst, VReg};
@@ -183,7 +183,7 @@ impl Walker<'_> {
     pub fn fetch(&mut self, value: VReg, to: Spot) -> Spot {
         let regs = self.regs_of(value);
         // A register of the same parity may be copied along with its neighbour.
-        let alike = if let Spot::Reg(to) = to { RegSet(0x5555_5555_5555_5555 << (to.0 % 2)) } else { regs };
+        let alike = if let Spot::Reg(to) = to { RegSet(EVEN.0 << (to.0 % 2)) } else { regs };
         regs.prefer(alike).first().map_or_else(|| self.read_away(value), Spot::Reg)
     }
 

@@ -301,6 +301,11 @@ pub trait Target: Sync + Send {
         Err(format!("assembly is not supported on {}, unless it is empty", self.desc().arch.name()))
     }
 
+    /// As [`Target::assemble`], with the macros and the constants that the module's assembly defines.
+    fn assemble_inline(&self, text: &str, _module: &[&str]) -> Result<Object, String> {
+        self.assemble(text)
+    }
+
     /// Module assembly that defines a helper which selection calls, as a weak symbol in a section of its own.
     fn assembly_helper(&self, _symbol: &str) -> Option<String> {
         None
