@@ -6,8 +6,13 @@
 use crate::{Project, Trial, needs};
 
 pub fn trials() -> Vec<Trial> {
-    let pages: [(&str, &[&str]); 4] =
-        [("specs", &[]), ("commands", &[]), ("regression", &[]), ("compilers", &["avr-gcc", "clang-22", "llc-22"])];
+    let pages: [(&str, &[&str]); 5] = [
+        ("../README", &["llc-22"]),
+        ("specs", &[]),
+        ("commands", &[]),
+        ("regression", &[]),
+        ("compilers", &["avr-gcc", "clang-22", "llc-22"]),
+    ];
     pages.into_iter().map(|(page, tools)| needs(tools, format!("docs::{page}"), move || follow(page))).collect()
 }
 
