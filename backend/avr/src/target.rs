@@ -227,6 +227,10 @@ impl Target for Avr {
         asm::assemble(&self.cpu, text)
     }
 
+    fn assemble_inline(&self, text: &str, module: &[&str]) -> Result<Object, String> {
+        asm::assemble_after(&self.cpu, &module.join("\n"), text)
+    }
+
     fn assembly_helper(&self, symbol: &str) -> Option<String> {
         runtime::helper(&self.cpu, symbol)
     }

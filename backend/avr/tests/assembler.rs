@@ -73,3 +73,11 @@ fn damaged_text_never_panics() {
     });
     assert!(refused.count() > 500);
 }
+
+#[test]
+fn inline_assembly_sees_the_macros_and_constants_of_the_module() {
+    let module = [".macro twice op:vararg", "\\op", "\\op", ".endm", "BIT = 3", "elsewhere: ret"];
+    let object = spillc_avr::target("atmega328p", "").unwrap().assemble_inline("twice sbi 5, BIT", &module).unwrap();
+    assert_eq!(object.sections[0].bytes, [0x2b, 0x9a, 0x2b, 0x9a]);
+    assert!(object.symbols.is_empty());
+}

@@ -146,14 +146,15 @@ impl Assembler<'_> {
     fn invoke(&mut self, found: &Macro, operands: &str) -> Fallible<String> {
         let mut values: Vec<Option<String>> = vec![None; found.params.len()];
         let (args, mut next) = (source::operands(operands, true), 0);
-        for (index, arg) in args.iter().enumerate() {
+        for arg in &args {
             let keyword = arg.split_once('=').and_then(|(name, value)| {
                 found.params.iter().position(|param| param.name == name.trim()).map(|index| (index, value.trim()))
             });
             let (place, value) = keyword.unwrap_or((next, arg));
             next += usize::from(keyword.is_none());
             if found.params.get(place).ok_or("the macro takes fewer arguments")?.takes_rest {
-                values[place] = Some(args[index..].join(", "));
+                // Each argument is a part of the text, so this is the text from it on.
+                values[place] = Some(operands[value.as_ptr().addr() - operands.as_ptr().addr()..].into());
                 break;
             }
             values[place] = Some(unquoted(value).to_owned()).filter(|value| !value.is_empty());

@@ -61,30 +61,49 @@ struct Assembler<'a> {
 
 /// Section 0 of the result is `.text`, in which `text` starts.
 pub fn assemble(cpu: &Cpu, text: &str) -> Fallible<Object> {
-    let mut object = Object::new("assembly", Arch::Avr, cpu.device.elf_flags());
-    let section = object.add_section(Section::code(".text", 2, Vec::new()));
-    let mut assembler = Assembler {
-        cpu,
-        object,
-        symbols: Symbols::new(cpu.predefined()),
-        holes: Vec::new(),
-        section,
-        previous: section,
-        pushed: Vec::new(),
-        macros: FxHashMap::default(),
-        expansions: 0,
-        text_budget: macros::MAX_TEXT,
-        byte_budget: MAX_BYTES,
-    };
-    assembler.run(&source::statements(text, None), 0)?;
-    for hole in std::mem::take(&mut assembler.holes) {
-        assembler.fill(&hole).map_err(|problem| hole.statement.blame(&problem))?;
-    }
-    assembler.symbols.export(&mut assembler.object)?;
-    Ok(assembler.object)
+    Assembler::new(cpu).finish(text)
 }
 
-impl Assembler<'_> {
+/// As [`assemble`], with the macros and the constants that `earlier` defines.
+pub fn assemble_after(cpu: &Cpu, earlier: &str, text: &str) -> Fallible<Object> {
+    let mut assembler = Assembler::new(cpu);
+    if !earlier.is_empty() {
+        let mut before = Assembler::new(cpu);
+        before.run(&source::statements(earlier, None), 0)?;
+        assembler.symbols.inherit(&before.symbols)?;
+        assembler.macros = before.macros;
+    }
+    assembler.finish(text)
+}
+
+impl<'a> Assembler<'a> {
+    fn new(cpu: &'a Cpu) -> Self {
+        let mut object = Object::new("assembly", Arch::Avr, cpu.device.elf_flags());
+        let section = object.add_section(Section::code(".text", 2, Vec::new()));
+        Self {
+            cpu,
+            object,
+            symbols: Symbols::new(cpu.predefined()),
+            holes: Vec::new(),
+            section,
+            previous: section,
+            pushed: Vec::new(),
+            macros: FxHashMap::default(),
+            expansions: 0,
+            text_budget: macros::MAX_TEXT,
+            byte_budget: MAX_BYTES,
+        }
+    }
+
+    fn finish(mut self, text: &str) -> Fallible<Object> {
+        self.run(&source::statements(text, None), 0)?;
+        for hole in std::mem::take(&mut self.holes) {
+            self.fill(&hole).map_err(|problem| hole.statement.blame(&problem))?;
+        }
+        self.symbols.export(&mut self.object)?;
+        Ok(self.object)
+    }
+
     fn offset(&self) -> u64 {
         self.object.section(self.section).size()
     }

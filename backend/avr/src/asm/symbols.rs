@@ -84,6 +84,19 @@ impl Symbols {
         id
     }
 
+    /// Defines the constants of `other` here too.
+    pub fn inherit(&mut self, other: &Self) -> Fallible {
+        for symbol in other.all.iter().filter(|symbol| !symbol.name.is_empty() && symbol.binding != Some(Binding::Weak))
+        {
+            if let Definition::Equal(expr) = &symbol.definition
+                && let Some(number) = expr.evaluate(other)?.known()
+            {
+                self.define(&symbol.name, Definition::Equal(Expr::Number(number)))?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn is_defined(&self, name: &str) -> bool {
         self.names.get(name).is_some_and(|&id| !matches!(self[id].definition, Definition::Missing))
             || self.predefined.iter().any(|entry| entry.0 == name)
