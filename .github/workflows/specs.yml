@@ -31,7 +31,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: sudo apt-get update && sudo apt-get install -y cmake libclang-dev
       - uses: Swatinem/rust-cache@v2
-      - run: cargo run --bin spillcheck -- bench --quiet --compiler 'spillc -O2' --markdown summary.md --html report.html
+      - run: cargo run --bin spillcheck -- bench --quiet --markdown summary.md --html report.html
       - if: ${{ !cancelled() && hashFiles('summary.md') != '' }}
         run: cat summary.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}

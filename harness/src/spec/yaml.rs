@@ -12,7 +12,7 @@ use crate::problem::{Position, Problem, Source, Span};
 
 const MAX_DEPTH: usize = 64;
 /// The most values in a spec once its aliases are expanded. Each 16 bytes of a long scalar count as one.
-const MAX_VALUES: usize = 4_000_000;
+const MAX_VALUES: usize = 2_000_000;
 
 #[derive(Clone)]
 pub(super) enum Node {
@@ -70,6 +70,10 @@ impl Node {
 
 /// Parses the one document of a file, with aliases and merge keys resolved.
 pub(super) fn parse(source: &Source) -> Result<Node, Problem> {
+    // The parser scans a whole `{...}` or `[...]` into memory before it gives the first value.
+    if source.text.bytes().filter(|&byte| byte == b',').count() > MAX_VALUES {
+        return Err(too_many(Span::default()));
+    }
     let mut tree = Tree { parser: Parser::new_from_str(source.body()), anchors: FxHashMap::default(), values: 0 };
     let mut root = None;
     loop {
@@ -96,6 +100,10 @@ struct Tree<'a> {
     /// Each anchor's node, how many values it expands to, and its height.
     anchors: FxHashMap<usize, (Node, usize, usize)>,
     values: usize,
+}
+
+fn too_many(span: Span) -> Problem {
+    Problem::at(span, format!("the spec expands to more than the limit of {MAX_VALUES} values"))
 }
 
 fn position(marker: &Marker) -> Position {
@@ -155,7 +163,7 @@ impl<'a> Tree<'a> {
             return Err(too_deep());
         }
         if self.values > MAX_VALUES {
-            return Err(Problem::at(span, format!("the spec expands to more than the limit of {MAX_VALUES} values")));
+            return Err(too_many(span));
         }
         if tag.is_some_and(|tag| !tag.is_yaml_core_schema() || tag.suffix == "binary") {
             return Err(Problem::at(span, "this tag has no meaning in a spec"));

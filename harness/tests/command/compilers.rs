@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::{ADD, ADD_SPEC, Project, Trial, needs};
+use crate::{ADD, ADD_SPEC, Project, Trial, wants};
 
 const GCCS: [&str; 4] = ["avr-gcc", "i686-linux-gnu-gcc", "x86_64-linux-gnu-gcc", "s390x-linux-gnu-gcc"];
 
@@ -24,9 +24,7 @@ pub fn trials() -> Vec<Trial> {
         the_stack_is_measured_within_a_block["x86_64-linux-gnu-gcc", "s390x-linux-gnu-gcc"],
     ];
     for target in ["avr", "i686", "s390x"] {
-        trials.push(needs(&["cargo", &core], format!("compilers::a_crate_with_a_dependency::{target}"), move || {
-            rust(target)
-        }));
+        trials.push(wants(&core, &format!("compilers::a_crate_with_a_dependency::{target}"), move || rust(target)));
     }
     trials
 }

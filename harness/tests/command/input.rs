@@ -66,6 +66,7 @@ fn limits_refuse_at_once() {
         (format!("anchors:\n  - &a0 [1]\n{chain}"), "nested deeper"),
         (format!("anchors: {}", "[".repeat(100_000)), "limit"),
         (format!("anchors:\n{}x", "- ".repeat(100_000)), "nested deeper"),
+        (format!("{{anchors: [{}]}}", "1,".repeat(3_000_000)), "expands to more than the limit"),
         ("anchors: &a [*a]".into(), "refers to itself"),
         (ADD_SPEC.replace("40", &"9".repeat(1 << 20)), "at most 70000 digits"),
     ];

@@ -47,6 +47,11 @@ macro_rules! trials {
 }
 pub(crate) use trials;
 
+/// A trial whose tool Debian does not package, so that even CI may lack it and show the trial as ignored.
+fn wants(tool: &str, name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
+    needs(&[tool], name, test).with_ignored_flag(!spillcheck_testkit::have(tool))
+}
+
 fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the crate is in a workspace")
 }

@@ -5,12 +5,13 @@ use crate::{ADD, Project, SLOWER_ADD, Trial};
 const HOSTILE: &str = "<img src=x onerror=alert(1)>&|`*]]>";
 
 pub fn trials() -> Vec<Trial> {
-    crate::trials![
+    let mut trials = crate::trials![
         json_and_junit_hold_every_verdict,
         markdown_escapes_names,
-        the_page_works_in_a_browser["chromium"],
-        the_workflow_is_valid["actionlint"]
-    ]
+        the_page_works_in_a_browser["chromium"]
+    ];
+    trials.push(crate::wants("actionlint", "reports::the_workflow_is_valid", the_workflow_is_valid));
+    trials
 }
 
 /// A regression run with a slower case, a wrong one and a bad spec.

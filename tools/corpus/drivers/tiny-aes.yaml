@@ -2,7 +2,7 @@
 program: aes.c
 flags: {c: [-DCBC=0, -DCTR=0]}
 targets: avr:atmega328p
-compilers: [avr-gcc -Os, clang-22 -Os]
+compilers: [avr-gcc -Os, clang-22 -Os, spillc -O2]
 size:
   ram: {max: 523}
   gcc: {flash: {max: 1633}}
