@@ -16,7 +16,7 @@ use wait4::Wait4;
 
 /// The CPU seconds of one run, and its exit status.
 fn time(command: &mut Command) -> (f64, Option<i32>) {
-    let ended = command.stderr(Stdio::null()).spawn().and_then(|mut child| child.wait4()).unwrap();
+    let ended = command.stderr(Stdio::null()).spawn().and_then(Wait4::wait4).unwrap();
     ((ended.rusage.utime + ended.rusage.stime).as_secs_f64(), ended.status.code())
 }
 

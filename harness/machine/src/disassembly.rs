@@ -53,12 +53,12 @@ pub(crate) fn shape(image: &Image, pc: u64) -> Shape {
 }
 
 /// The text of an s390x instruction, if Capstone knows it.
-fn s390x(image: &Image, pc: u64) -> Option<String> {
+pub(crate) fn s390x_text(code: &[u8], pc: u64) -> Option<String> {
     thread_local! {
         static CAPSTONE: Option<Capstone> = Capstone::new().sysz().mode(ArchMode::Default).build().ok();
     }
     CAPSTONE.with(|capstone| {
-        let decoded = capstone.as_ref()?.disasm_count(&code(image, pc), pc, 1).ok()?;
+        let decoded = capstone.as_ref()?.disasm_count(code, pc, 1).ok()?;
         let it = decoded.first()?;
         Some(format!("{} {}", it.mnemonic()?, it.op_str()?).trim_end().to_owned())
     })
@@ -89,7 +89,7 @@ impl Image {
                 let bytes = &code(self, pc)[..shape(self, pc).size.into()];
                 let unknown =
                     || format!(".insn 0x{}", bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
-                let text = s390x(self, pc).unwrap_or_else(unknown);
+                let text = s390x_text(bytes, pc).unwrap_or_else(unknown);
                 let is_relative = text.starts_with('j') || text.starts_with("bras");
                 let last = text.rsplit("0x").next().filter(|_| is_relative);
                 let target = last.and_then(|digits| u64::from_str_radix(digits, 16).ok());

@@ -34,6 +34,9 @@ pub(crate) trait Machine {
     /// Takes the pages that hold an allocation away from the program, or gives them back.
     fn set_accessible(&mut self, _range: Range<u64>, _on: bool) {}
 
+    /// Gives the program the process's standard input, if it has a way to read that.
+    fn connect_input(&mut self) {}
+
     fn with_monitor(&mut self, look: &mut dyn FnMut(&mut Monitor, &mut dyn View));
 
     /// Code that no program owns, for calls to return to.

@@ -111,6 +111,7 @@ impl Run {
         let mut guest =
             Guest::attempt(&image, attempt, &Watch { profile: self.profile.is_some(), ..Watch::default() })?;
         guest.stream_output();
+        guest.connect_input();
         guest.start_program();
         let exit = loop {
             let event = guest.run(u64::MAX);
@@ -128,7 +129,9 @@ impl Run {
             };
             let diagnosis = diagnose(&guest, &fault).unwrap_or_default();
             say(fault_problem(&image, "the program", &fault).note(diagnosis).render(None));
-            break status_of(fault.kind);
+            // Our own runtime's `abort` gives 134 on AVR too, but avr-libc's and avrtest's give 1.
+            let is_foreign_avr = image.target.arch == Arch::Avr && image.symbol("__spillc_start").is_none();
+            break if is_foreign_avr && fault.kind == FaultKind::Abort { 1 } else { status_of(fault.kind) };
         };
         if let Some(path) = &self.report {
             let costs = guest.costs();

@@ -78,7 +78,9 @@ fn random_machine(name: &str, opcodes: &Opcodes, seed: u64) -> Machine {
     for (register, value) in
         [("TCCR0B", rng.u8(1..3)), ("TIMSK0", rng.u8(..8)), ("OCR0A", rng.u8(..)), ("PMIC_CTRL", 7)]
     {
-        if let Some(register) = device.register(register).filter(|_| device.core != Core::Reduced && seed % 3 != 0) {
+        if let Some(register) =
+            device.register(register).filter(|_| device.core != Core::Reduced && !seed.is_multiple_of(3))
+        {
             setup += &format!("ldi r16, {value:#04x}; sts {:#06x}, r16;", register.address);
         }
     }
@@ -103,10 +105,10 @@ fn random_machine(name: &str, opcodes: &Opcodes, seed: u64) -> Machine {
         heap_end_pointer: None,
         split_writes: rng.bool(),
     });
-    if seed % 4 == 0 {
+    if seed.is_multiple_of(4) {
         machine.start_profile();
     }
-    if seed % 5 == 0 {
+    if seed.is_multiple_of(5) {
         machine.set_breakpoint(START + 2 * rng.u32(..60));
     }
     machine
@@ -124,7 +126,7 @@ fn compare(name: &str) {
     let mut executed = 0;
     for seed in 0..programs {
         let [mut fast, mut slow] = [(); 2].map(|()| random_machine(name, &opcodes, seed));
-        fast.set_translation(if seed % 7 == 0 { Translation::Never } else { Translation::Eagerly });
+        fast.set_translation(if seed.is_multiple_of(7) { Translation::Never } else { Translation::Eagerly });
         let (rng, ram) = (&mut Rng::with_seed(!seed), fast.device().ram());
         for _ in 0..200 {
             let limit = if rng.u8(..4) == 0 { rng.u64(..20) } else { rng.u64(..2000) };

@@ -28,7 +28,7 @@ pub(crate) struct Engine {
     core: avrsim::Machine,
     /// The program in flash, and the state it starts in.
     loaded: Option<(Arc<Image>, Snapshot)>,
-    flash_changed: bool,
+    needs_reloading: bool,
     breakpoints: Vec<u32>,
     /// The data addresses of variables and buffers, in order.
     taken: Vec<Range<u32>>,
@@ -53,7 +53,7 @@ impl Engine {
             device,
             core: avrsim::Machine::new(device),
             loaded: None,
-            flash_changed: false,
+            needs_reloading: false,
             breakpoints: Vec::new(),
             taken: Vec::new(),
             origin: (0, 0),
@@ -154,14 +154,14 @@ impl Engine {
 impl Machine for Engine {
     fn reset(&mut self, image: &Arc<Image>, attempt: &Attempt, watch: &Watch) -> Result<(), String> {
         match &self.loaded {
-            Some((loaded, fresh)) if Arc::ptr_eq(loaded, image) && !self.flash_changed => {
+            Some((loaded, fresh)) if Arc::ptr_eq(loaded, image) && !self.needs_reloading => {
                 self.core.restore(fresh);
                 self.breakpoints.iter().for_each(|&pc| self.core.clear_breakpoint(pc));
             }
             _ => {
                 let firmware = image.firmware.as_ref().expect("an AVR image has firmware");
                 self.core = firmware.load().map_err(|error| error.to_string())?;
-                (self.loaded, self.flash_changed) = (Some((image.clone(), self.core.snapshot())), false);
+                (self.loaded, self.needs_reloading) = (Some((image.clone(), self.core.snapshot())), false);
             }
         }
         let ram = self.device.ram();
@@ -254,6 +254,12 @@ impl Machine for Engine {
         self.sweep = interrupts.map(|interrupts| Sweep::new(interrupts, self.core.instructions()));
     }
 
+    fn connect_input(&mut self) {
+        self.core.set_input(std::io::stdin());
+        // The next guest must not inherit it.
+        self.needs_reloading = true;
+    }
+
     fn with_monitor(&mut self, look: &mut dyn FnMut(&mut Monitor, &mut dyn View)) {
         look(self.monitor.as_mut().expect("a reset makes the monitor"), &mut &self.core);
     }
@@ -275,7 +281,7 @@ impl Machine for Engine {
 
     fn write(&mut self, location: u64, bytes: &[u8]) -> bool {
         if let Some(address) = self.flash_address(location) {
-            self.flash_changed = true;
+            self.needs_reloading = true;
             return self.core.write_flash(address, bytes).is_ok();
         }
         u32::try_from(location - AVR_DATA).is_ok_and(|address| self.core.write_data(address, bytes).is_ok())

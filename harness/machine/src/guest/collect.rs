@@ -19,6 +19,9 @@ const SPACES: usize = 61;
 const GAP: u64 = 16;
 const FILLER: u8 = 0xa5;
 
+/// A frame, and where each of its managed pointers and their bases are.
+type Roots = (Activation, Vec<[Home; 2]>);
+
 struct Object {
     own: Range<u64>,
     /// Where it is within a space.
@@ -193,7 +196,7 @@ impl Guest {
     }
 
     /// Where the stack maps say that the managed pointers of all frames are.
-    fn find_roots(&mut self) -> Result<Vec<(Activation, Vec<[Home; 2]>)>, Event> {
+    fn find_roots(&mut self) -> Result<Vec<Roots>, Event> {
         let (image, mut frame, mut found) = (self.image.clone(), self.calling_frame(), Vec::new());
         let (maps, back) = (image.stack_maps().map_err(bad_map)?, self.machine.return_address());
         let view = &mut &mut *self.machine;

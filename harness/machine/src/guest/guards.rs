@@ -45,7 +45,8 @@ pub(super) struct Guards {
 /// The parts of `whole` that none of the `holes`, which are in order of their starts, covers.
 pub(crate) fn without(whole: Range<u64>, holes: impl IntoIterator<Item = Range<u64>>) -> Vec<Range<u64>> {
     let (mut parts, mut start) = (Vec::new(), whole.start);
-    for hole in holes.into_iter().take_while(|hole| hole.start < whole.end).chain([whole.end..whole.end]) {
+    for hole in holes.into_iter().take_while(|hole| hole.start < whole.end).chain(std::iter::once(whole.end..whole.end))
+    {
         parts.extend(Some(start..hole.start).filter(|part| !part.is_empty()));
         start = start.max(hole.end);
     }

@@ -189,6 +189,11 @@ impl Guest {
         self.streaming = true;
     }
 
+    /// Lets an AVR program read this process's standard input, through avrtest's system call.
+    pub fn connect_input(&mut self) {
+        self.machine.connect_input();
+    }
+
     /// The costs since the latest call or start of the program.
     pub fn costs(&self) -> Costs {
         let meter = self.machine.meter();

@@ -7,6 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicorn_engine::Unicorn;
 
+use super::corrections::{self, Code, Patch, Review};
 use super::{Exit, State, read, stop};
 use crate::Sample;
 
@@ -32,13 +33,16 @@ pub enum SpEffect {
 struct Block {
     pc: u64,
     size: u32,
+    /// More than `size` if it ends in a trap that is shorter than the instruction that it stands for.
+    span: u32,
     instructions: u32,
     /// How far SP is known to fall below its value on entry.
     dip: u32,
     /// Whether it may leave SP at a low that only the next block can see.
     ends_low: bool,
-    /// Whether it is a breakpoint, spins or lacks its probes.
+    /// Whether it is a breakpoint, spins or lacks its probes or patches.
     special: bool,
+    checks_alignment: bool,
     hits: u64,
 }
 
@@ -46,7 +50,14 @@ struct Block {
 struct Details {
     addresses: Vec<u64>,
     probes: Vec<u64>,
+    review: Review,
     spins: bool,
+}
+
+impl Details {
+    fn is_unready(&self) -> bool {
+        !self.probes.is_empty() || !self.review.patches.is_empty()
+    }
 }
 
 const RECENT: usize = 4096;
@@ -93,6 +104,9 @@ pub fn on_block(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
     if !blocks.blocks.get(index as usize).is_some_and(|block| block.pc == pc && block.size == size) {
         index = find(cpu, pc, size);
     }
+    if cpu.get_data().blocks.blocks[index as usize].checks_alignment {
+        check_alignment(cpu, index as usize);
+    }
     let State { blocks, sp, .. } = cpu.get_data();
     let block = blocks.blocks[index as usize];
     if block.dip > 0 || blocks.sp_unseen {
@@ -118,15 +132,32 @@ pub fn on_block(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
     blocks.blocks[index as usize].hits += 1;
 }
 
+/// If an address will be misaligned, probes find the instruction that uses it.
+fn check_alignment(cpu: &mut Unicorn<State>, index: usize) {
+    if !cpu.get_data().blocks.details[index].review.aligned.iter().all(|sum| sum.is_aligned(cpu)) {
+        let blocks = &mut cpu.get_data_mut().blocks;
+        let Details { probes, review, .. } = &mut blocks.details[index];
+        probes.append(&mut review.aligned_users);
+        blocks.blocks[index].checks_alignment = false;
+        blocks.update_special(index);
+    }
+}
+
 #[cold]
 fn find(cpu: &mut Unicorn<State>, pc: u64, size: u32) -> u32 {
     let blocks = &cpu.get_data().blocks;
     let known = blocks.by_pc.get(&pc).copied().filter(|&index| blocks.blocks[index as usize].size == size);
     let index = known.unwrap_or_else(|| {
-        let mut code = vec![0; size as usize];
+        let mut code = vec![0; size as usize + size_of::<Code>()];
         read(cpu, pc, &mut code);
+        let review = corrections::review(cpu, &code, pc, size);
         let State { isa, blocks, .. } = cpu.get_data_mut();
-        blocks.add(pc, size, &isa.decode(&code, pc))
+        let (mut decoded, mut offset) = (isa.decode(&code, pc), 0);
+        decoded.retain(|it| {
+            offset += u32::from(it.len);
+            offset - u32::from(it.len) < size
+        });
+        blocks.add(pc, size, &decoded, review)
     });
     cpu.get_data_mut().blocks.recent[(pc / 2) as usize % RECENT] = index;
     index
@@ -164,7 +195,7 @@ impl Blocks {
 
     fn update_special(&mut self, index: usize) {
         let (block, details) = (&mut self.blocks[index], &self.details[index]);
-        block.special = details.spins || !details.probes.is_empty() || self.breakpoints.contains(&block.pc);
+        block.special = details.spins || details.is_unready() || self.breakpoints.contains(&block.pc);
     }
 
     /// Why a block must not be entered now.
@@ -175,12 +206,12 @@ impl Blocks {
             (self.breakpoints.contains(&self.blocks[index as usize].pc), Exit::Breakpoint),
             (details.spins && self.current == index, Exit::Spin),
             (self.instructions >= self.deadline, Exit::Budget),
-            (!details.probes.is_empty(), Exit::Probes),
+            (details.is_unready(), Exit::Probes),
         ];
         reasons.into_iter().find(|reason| reason.0).map(|reason| reason.1)
     }
 
-    fn add(&mut self, pc: u64, size: u32, code: &[Decoded]) -> u32 {
+    fn add(&mut self, pc: u64, size: u32, code: &[Decoded], mut review: Review) -> u32 {
         let mut block = Block { pc, size, instructions: code.len().max(1) as u32, ..Block::default() };
         let mut details = Details { spins: matches!(code, [only] if only.spins), ..Details::default() };
         let (mut at, mut offset) = (pc, Some(0i64));
@@ -200,6 +231,9 @@ impl Blocks {
             details.addresses.push(at);
             at += u64::from(instruction.len);
         }
+        (block.span, block.checks_alignment) = ((at - pc) as u32, !review.aligned.is_empty());
+        details.probes.append(&mut review.watched);
+        details.review = review;
         let index = self.blocks.len();
         self.blocks.push(block);
         self.details.push(details);
@@ -208,18 +242,19 @@ impl Blocks {
         index as u32
     }
 
-    /// The probes that the block at `pc` is waiting for, and where it ends.
-    pub fn take_probes(&mut self, pc: u64) -> (Vec<u64>, u64) {
+    /// The probes and patches that the block at `pc` is waiting for, and where it ends.
+    pub fn take_probes(&mut self, pc: u64) -> (Vec<u64>, Vec<Patch>, u64) {
         let index = self.by_pc[&pc] as usize;
         let probes = std::mem::take(&mut self.details[index].probes);
+        let patches = std::mem::take(&mut self.details[index].review.patches);
         self.update_special(index);
-        (probes, pc + u64::from(self.blocks[index].size))
+        (probes, patches, pc + u64::from(self.blocks[index].size))
     }
 
     /// The address after the latest block entered.
     pub fn end(&self) -> u64 {
         let block = &self.blocks[self.current as usize];
-        block.pc + u64::from(block.size)
+        block.pc + u64::from(block.span)
     }
 
     /// The last instruction of the latest block entered.

@@ -4,6 +4,7 @@
 //! block; and whatever stops a run is dealt with outside its hooks, where a panic cannot cross C frames.
 
 mod blocks;
+mod corrections;
 pub(crate) mod linux;
 mod observe;
 mod pages;
@@ -18,6 +19,7 @@ use spillc_ir::Arch;
 use unicorn_engine::{Context, ControlType, HookType, MemType, Prot, TlbEntry, TlbType, Unicorn, X86Insn, uc_error};
 
 use self::blocks::{Blocks, Decoded};
+use self::corrections::{Code, Corrections, Outcome, Refusal, Review, Step};
 use self::pages::{Fill, PAGE, Pages};
 use crate::machine::{Allocation, Machine, Meter, Stop};
 use crate::monitor::{Monitor, View};
@@ -47,7 +49,20 @@ trait Isa: Sync {
     fn set(&self, cpu: &mut Cpu, reg: Reg, value: u128);
     fn decode(&self, code: &[u8], pc: u64) -> Vec<Decoded>;
     /// What an exit from the emulator at `pc`, where `code` is, means.
-    fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Meaning;
+    fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Outcome<SystemCall>;
+    /// What must be corrected in a block. `code` starts with it and goes on past it.
+    fn review(&self, cpu: &mut Unicorn<State>, code: &[u8], block: Range<u64>) -> Review;
+    /// The offsets at which an instruction, if one starts there, would kill the translator.
+    fn untranslatable(&self, code: &[u8]) -> Vec<usize>;
+    /// What to write over an instruction so that it raises [`Isa::trap_interrupt`].
+    fn trap(&self, code: &Code) -> Vec<u8>;
+    fn trap_interrupt(&self) -> u32;
+    /// Carries out an instruction that was made a trap.
+    fn emulate(&self, step: &mut Step) -> Outcome;
+    /// Checks a watched instruction, which Unicorn then runs.
+    fn inspect(&self, _step: &mut Step) -> Outcome {
+        Ok(())
+    }
     fn system_calls(&self) -> &'static linux::Convention;
     /// Whether an instruction that asks for an interrupt leaves the program counter after itself.
     fn steps_past_interrupts(&self) -> bool {
@@ -61,7 +76,7 @@ enum Exit {
     Breakpoint,
     Budget,
     Spin,
-    /// The block about to run needs hooks; see [`blocks`].
+    /// The block about to run needs hooks or patches; see [`blocks`] and [`corrections`].
     Probes,
     Interrupt(u32),
     /// x86-64's SYSCALL.
@@ -69,18 +84,16 @@ enum Exit {
     /// An access to a page that does not allow it.
     Denied(u64, MemType),
     OutOfMemory,
+    /// An instruction that we carry out or watch did not complete.
+    Refused,
     /// No hook asked for it: an invalid opcode, or HLT.
     Other(Result<(), uc_error>),
 }
 
-enum Meaning {
-    /// A system call, after which execution goes on at `next`. Its number is in a register unless the instruction has it.
-    SystemCall {
-        next: u64,
-        number: Option<u64>,
-    },
-    Fault(FaultKind, String),
-    Unfaithful(String),
+/// Execution goes on at `next`. Its number is in a register unless the instruction has it.
+struct SystemCall {
+    next: u64,
+    number: Option<u64>,
 }
 
 /// What the hooks share.
@@ -88,6 +101,7 @@ struct State {
     isa: &'static dyn Isa,
     pages: Pages,
     blocks: Blocks,
+    corrections: Corrections,
     sp: i32,
     stack: Range<u64>,
     lowest_sp: u64,
@@ -106,7 +120,7 @@ pub(crate) struct Engine {
     watch: Watch,
     probes: FxHashSet<u64>,
     next_buffer: u64,
-    heap_bytes: u64,
+    process: linux::Process,
     guards_starts: bool,
     console: Console,
 }
@@ -118,8 +132,10 @@ fn stop(cpu: &mut Unicorn<State>, exit: Exit) {
 
 /// Reads guest memory whatever its protection.
 fn read(cpu: &mut Unicorn<State>, location: u64, bytes: &mut [u8]) -> bool {
-    pages::spans(location, bytes.len())
-        .all(|(at, part)| physical(cpu, at).is_some_and(|at| cpu.mem_read(at, &mut bytes[part]).is_ok()))
+    let exists = pages::spans(location, bytes.len())
+        .all(|(at, part)| physical(cpu, at).is_some_and(|at| cpu.mem_read(at, &mut bytes[part]).is_ok()));
+    cpu.get_data().corrections.restore(location, bytes);
+    exists
 }
 
 /// Writes guest memory whatever its protection.
@@ -198,7 +214,7 @@ impl Engine {
             watch: Watch::default(),
             probes: FxHashSet::default(),
             next_buffer: 0,
-            heap_bytes: 0,
+            process: linux::Process::default(),
             guards_starts: false,
             console: Console::default(),
         })
@@ -210,6 +226,7 @@ impl Engine {
             isa,
             pages: Pages::default(),
             blocks: Blocks::default(),
+            corrections: Corrections::default(),
             sp,
             stack: top - STACK_SIZE..top,
             lowest_sp: top,
@@ -228,7 +245,8 @@ impl Engine {
         }
         cpu.add_tlb_hook(1, 0, on_page_miss)?;
         cpu.add_block_hook(1, 0, blocks::on_block)?;
-        cpu.add_intr_hook(|cpu, number| stop(cpu, Exit::Interrupt(number)))?;
+        cpu.add_intr_hook(corrections::on_interrupt)?;
+        cpu.get_data_mut().corrections.records_stores = hooks_stores;
         if arch == Arch::X86_64 {
             cpu.add_insn_sys_hook(X86Insn::SYSCALL, 1, 0, |cpu| stop(cpu, Exit::Syscall))?;
         }
@@ -270,50 +288,63 @@ impl Engine {
         loop {
             let exit;
             (pc, exit) = self.enter(pc);
-            let fault = match exit {
+            let refusal = match exit {
                 Exit::Breakpoint => return (pc, Stop::Breakpoint),
                 Exit::Budget => return (pc, Stop::Paused),
                 Exit::Probes => match self.add_probes(pc) {
                     Ok(()) => continue,
                     Err(error) => return (pc, Stop::Unfaithful(format!("Unicorn refused a hook: {error:?}"))),
                 },
-                Exit::Spin => Fault::new(FaultKind::Hang, pc, "jumped to itself"),
-                Exit::Denied(page, access) => self.denied(pc, page, access),
-                Exit::OutOfMemory => Fault::new(
-                    FaultKind::Limit,
-                    pc,
-                    format!("used more than the limit of {} MiB of memory", pages::DATA_BYTES >> 20),
-                ),
+                Exit::Other(Ok(())) if self.is_exit(pc) => match self.patch_exit(pc) {
+                    Ok(()) => continue,
+                    Err(error) => return (pc, Stop::Unfaithful(format!("Unicorn refused a patch: {error:?}"))),
+                },
+                Exit::Spin => Refusal::Fault(FaultKind::Hang, "jumped to itself".into()),
+                Exit::Denied(..) | Exit::OutOfMemory => Refusal::Access(exit),
+                Exit::Refused => {
+                    let refusal;
+                    (pc, refusal) = self.state().corrections.refusal.take().expect("it comes with the exit");
+                    refusal
+                }
                 Exit::Interrupt(_) | Exit::Syscall | Exit::Other(_) => {
-                    let mut code = [0; 15];
-                    read(&mut self.cpu, pc, &mut code);
-                    match self.isa.explain(exit, &code, pc) {
-                        Meaning::SystemCall { next, number } => match linux::call(self, number) {
+                    match self.isa.explain(exit, &corrections::code_at(&mut self.cpu, pc), pc) {
+                        Ok(SystemCall { next, number }) => match linux::call(self, pc, number) {
                             Some(stop) => return (if matches!(stop, Stop::Paused) { next } else { pc }, stop),
                             None => {
                                 pc = next;
                                 continue;
                             }
                         },
-                        Meaning::Fault(kind, message) => Fault::new(kind, pc, message),
-                        Meaning::Unfaithful(why) => return (pc, Stop::Unfaithful(why)),
+                        Err(refusal) => refusal,
                     }
                 }
             };
+            let fault = match refusal {
+                Refusal::Access(Exit::Denied(page, access)) => self.denied(pc, page, access),
+                Refusal::Access(_) => Fault::new(
+                    FaultKind::Limit,
+                    pc,
+                    format!("used more than the limit of {} MiB of memory", pages::DATA_BYTES >> 20),
+                ),
+                Refusal::Fault(kind, message) => Fault::new(kind, pc, message),
+                Refusal::Unfaithful(why) => return (pc, Stop::Unfaithful(why)),
+            };
             self.state().blocks.uncount_after(pc);
-            return (pc, Stop::Fault(fault));
+            return (pc, self.process.deliver(fault));
         }
     }
 
     fn add_probes(&mut self, pc: u64) -> Result<(), uc_error> {
-        let (probes, end) = self.state().blocks.take_probes(pc);
+        let (probes, patches, end) = self.state().blocks.take_probes(pc);
+        patches.into_iter().try_for_each(|patch| self.patch(patch))?;
         for probe in probes.into_iter().filter(|&probe| self.probes.insert(probe)) {
-            self.cpu.add_code_hook(probe, probe, |cpu, _, _| {
+            self.cpu.add_code_hook(probe, probe, |cpu, pc, _| {
                 let sp = cpu.reg_read(cpu.get_data().sp).unwrap_or(u64::MAX);
                 cpu.get_data_mut().note_sp(sp);
+                corrections::on_probe(cpu, pc);
             })?;
         }
-        self.cpu.ctl_remove_cache(pc, end)
+        self.cpu.ctl_remove_cache(pc, end.max(pc + 1))
     }
 
     fn denied(&mut self, pc: u64, page: u64, access: MemType) -> Fault {
@@ -348,7 +379,11 @@ impl Machine for Engine {
         state.pages.map(state.stack.clone(), stack, Fill::Junk);
         state.pages.map(back..back + 16, Prot::READ | Prot::EXEC, Fill::Traps);
         (self.image, self.watch) = (Some(image.clone()), watch.clone());
-        (self.next_buffer, self.heap_bytes, self.console) = (self.isa.address_space().0, 0, Console::default());
+        (self.next_buffer, self.console) = (self.isa.address_space().0, Console::default());
+        self.process = linux::Process::default();
+        if !code_kept {
+            self.forget_corrections(image).map_err(|error| format!("cannot reset Unicorn: {error:?}"))?;
+        }
         let cleaned = self.cpu.context_restore(&self.fresh).and_then(|()| self.cpu.ctl_flush_tlb());
         cleaned.map_err(|error| format!("cannot reset Unicorn: {error:?}"))
     }

@@ -43,13 +43,19 @@ impl View for Unicorn<'_, State> {
 }
 
 fn on_access(cpu: &mut Unicorn<State>, kind: MemType, physical: u64, size: usize) {
-    let State { isa, observer, pages, exit, .. } = cpu.get_data();
-    let Some(location) = pages.location_of(physical).filter(|_| observer.wanted > Detail::Nothing && exit.is_none())
-    else {
+    if let Some(location) = cpu.get_data().pages.location_of(physical) {
+        report(cpu, None, kind, location, size);
+    }
+}
+
+/// Shows the monitor an access by the instruction at `pc`, or else by the one that Unicorn is running.
+pub fn report(cpu: &mut Unicorn<State>, pc: Option<u64>, kind: MemType, location: u64, size: usize) {
+    let State { isa, observer, exit, .. } = cpu.get_data();
+    if observer.wanted == Detail::Nothing || exit.is_some() {
         return;
-    };
-    let (pc, sp) = isa.pc_and_sp();
-    let (pc, sp) = (cpu.reg_read(pc).unwrap_or(0), cpu.reg_read(sp).unwrap_or(0));
+    }
+    let registers = isa.pc_and_sp();
+    let (pc, sp) = (pc.or_else(|| cpu.reg_read(registers.0).ok()).unwrap_or(0), cpu.reg_read(registers.1).unwrap_or(0));
     let access = Access { location, size: size as u8, write: kind == MemType::WRITE };
     if cpu.get_data_mut().observer.monitor.as_mut().is_some_and(|monitor| !monitor.access(pc, sp, access)) {
         stop(cpu, Exit::Budget);

@@ -1,9 +1,19 @@
 //! What the engine needs to know of s390x.
 
+mod float;
+mod general;
+mod instruction;
+mod review;
+mod vector;
+
+use std::ops::Range;
+
 use unicorn_engine::{Arch, Mode, RegisterS390X as R, Unicorn, uc_error};
 
+use self::instruction::{Core, Instruction};
 use super::blocks::{Decoded, SpEffect};
-use super::{Cpu, Exit, Isa, Meaning, State, linux};
+use super::corrections::{Code, Outcome, Refusal, Review, Step};
+use super::{Cpu, Exit, Isa, State, SystemCall, linux};
 use crate::FaultKind;
 use crate::registers::Reg;
 
@@ -13,23 +23,35 @@ const CC_SHIFT: u32 = 44;
 /// Turns on the additional floating-point registers and the vector facility.
 const CR0: u64 = 0x600e0;
 const SVC_INTERRUPT: u32 = 2;
+/// SVC, which unlike an unknown opcode counts among the bytes of its block.
+const TRAP: [u8; 2] = [0x0a, 0];
 const SP: u8 = 15;
 
 pub struct S390x;
 
-fn length(first_byte: u8) -> u8 {
-    [2, 4, 4, 6][usize::from(first_byte >> 6)]
+type Handler = fn(&mut Core) -> Outcome;
+
+/// What carries out an instruction that Unicorn lacks or may get wrong.
+fn handler(it: Instruction) -> Option<Handler> {
+    general::handler(it).or_else(|| vector::handler(it)).or_else(|| float::handler(it))
 }
 
-/// The bytes that identify an instruction, wherever its format keeps them.
-fn opcode(code: &[u8; 6]) -> u16 {
-    let second = match code[0] {
-        0x01 | 0xb2 | 0xb3 | 0xb9 | 0xe5 => code[1],
-        0xa5 | 0xa7 | 0xc0 | 0xc2 | 0xc4 | 0xc6 | 0xc8 | 0xcc => code[1] & 0xf,
-        0xe3 | 0xe6 | 0xe7 | 0xeb | 0xec | 0xed => code[5],
-        _ => 0,
-    };
-    u16::from_be_bytes([code[0], second])
+fn text(it: Instruction) -> String {
+    let bytes = &it.bits(0, 48).to_be_bytes()[2..][..it.size().into()];
+    let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    crate::disassembly::s390x_text(bytes, 0).map_or(format!("the instruction {digits}"), |text| format!("`{text}`"))
+}
+
+fn cannot_execute(it: Instruction) -> Refusal {
+    Refusal::Unfaithful(format!("the emulator cannot execute {}", text(it)))
+}
+
+fn specification(it: Instruction) -> Refusal {
+    Refusal::Fault(FaultKind::Illegal, format!("{} has an operand that the CPU refuses", text(it)))
+}
+
+fn divide_fault() -> Refusal {
+    Refusal::Fault(FaultKind::Divide, "divided by zero or overflowed".into())
 }
 
 fn padded(code: &[u8]) -> [u8; 6] {
@@ -41,7 +63,7 @@ fn sp_effect(code: &[u8; 6]) -> SpEffect {
     let halfword = i64::from(i16::from_be_bytes([code[2], code[3]]));
     let from_sp = second == 0 && code[2] >> 4 == SP;
     let short = halfword & 0xfff;
-    match opcode(code) {
+    match Instruction::new(code).opcode() {
         // LMG and LGDR, with which epilogues restore SP.
         0xeb04 if second == SP || first > second => SpEffect::Restore,
         0xb3cd if code[3] >> 4 == SP => SpEffect::Restore,
@@ -57,7 +79,7 @@ fn sp_effect(code: &[u8; 6]) -> SpEffect {
         0x0700 | 0x4700 | 0xa704 | 0xc004 | 0xe347 => SpEffect::None,
         // Other loads, arithmetic and logic with immediates or memory, and shifts. Not STG and STMG.
         0x4100 | 0xa500..=0xa5ff | 0xc000..=0xc2ff | 0xec00..=0xecff => SpEffect::Unknown,
-        0xe304 | 0xe308..=0xe30b | 0xe371 | 0xe380 | 0xeb0a..=0xeb0d => SpEffect::Unknown,
+        0xe304 | 0xe308..=0xe30b | 0xe338 | 0xe339 | 0xe371 | 0xe380 | 0xeb0a..=0xeb0d => SpEffect::Unknown,
         _ => SpEffect::None,
     }
 }
@@ -108,25 +130,25 @@ impl Isa for S390x {
 
     fn decode(&self, mut code: &[u8], _: u64) -> Vec<Decoded> {
         let mut decoded = Vec::new();
-        while let Some(&first) = code.first() {
-            let (len, bytes) = (length(first), padded(code));
+        while !code.is_empty() {
+            let (it, bytes) = (Instruction::new(code), padded(code));
+            let len = it.size();
             // BRC and BRCL with no displacement.
-            let spins = matches!(opcode(&bytes), 0xa704 | 0xc004) && bytes[2..len.into()].iter().all(|&byte| byte == 0);
+            let spins = matches!(it.opcode(), 0xa704 | 0xc004) && bytes[2..len.into()].iter().all(|&byte| byte == 0);
             decoded.push(Decoded { len, sp: sp_effect(&bytes), spins });
             code = code.get(len.into()..).unwrap_or(&[]);
         }
         decoded
     }
 
-    fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Meaning {
+    fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Outcome<SystemCall> {
         if exit == Exit::Interrupt(SVC_INTERRUPT) {
-            return Meaning::SystemCall { next: pc + 2, number: (code[1] != 0).then_some(code[1].into()) };
+            return Ok(SystemCall { next: pc + 2, number: (code[1] != 0).then_some(code[1].into()) });
         }
         // Unicorn reports every program check alike, so the instruction has to tell which it was.
-        match opcode(&padded(code)) {
-            0x1d00 | 0x5d00 | 0xb90d | 0xb91d | 0xb987 | 0xb997 | 0xe30d | 0xe31d | 0xe387 | 0xe397 => {
-                Meaning::Fault(FaultKind::Divide, "divided by zero or overflowed".into())
-            }
+        let it = Instruction::new(code);
+        Err(match it.opcode() {
+            0xb90d | 0xb91d | 0xb987 | 0xb997 | 0xe30d | 0xe31d | 0xe387 | 0xe397 => divide_fault(),
             // Compilers trap by jumping into the middle of the jump, or with the compare-and-trap and load-and-trap forms.
             0x0000
             | 0xb960
@@ -140,12 +162,35 @@ impl Isa for S390x {
             | 0xe39c
             | 0xe39d
             | 0xe39f
-            | 0xe3c8 => Meaning::Fault(FaultKind::Trap, "trapped".into()),
-            _ => {
-                let bytes: String = code[..length(code[0]).into()].iter().map(|byte| format!("{byte:02x}")).collect();
-                Meaning::Unfaithful(format!("the emulator cannot execute the instruction {bytes}"))
-            }
-        }
+            | 0xe3c8 => Refusal::Fault(FaultKind::Trap, "trapped".into()),
+            _ => cannot_execute(it),
+        })
+    }
+
+    fn review(&self, cpu: &mut Unicorn<State>, code: &[u8], block: Range<u64>) -> Review {
+        review::review(cpu, code, block)
+    }
+
+    /// SQXBR.
+    fn untranslatable(&self, code: &[u8]) -> Vec<usize> {
+        let halfwords = code.as_chunks::<2>().0.iter().enumerate();
+        halfwords.filter(|(_, halfword)| **halfword == [0xb3, 0x16]).map(|(index, _)| 2 * index).collect()
+    }
+
+    fn trap(&self, _: &Code) -> Vec<u8> {
+        TRAP.to_vec()
+    }
+
+    fn trap_interrupt(&self) -> u32 {
+        SVC_INTERRUPT
+    }
+
+    fn emulate(&self, step: &mut Step) -> Outcome {
+        let it = Instruction::new(&step.code);
+        let mut core = Core { next: step.pc + u64::from(it.size()), step, it };
+        handler(it).ok_or_else(|| cannot_execute(it))?(&mut core)?;
+        core.step.jump(core.next);
+        Ok(())
     }
 
     fn system_calls(&self) -> &'static linux::Convention {

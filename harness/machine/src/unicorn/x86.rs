@@ -1,18 +1,26 @@
 //! What the engine needs to know of i686 and x86-64.
 
+mod emulate;
+mod review;
+
+use std::ops::Range;
+
 use iced_x86::{
     Decoder, DecoderOptions, FlowControl, Formatter, GasFormatter, Instruction, Mnemonic, OpKind, Register,
 };
 use unicorn_engine::{Arch, Mode, Prot, RegisterX86 as R, Unicorn, uc_error};
 
+use self::emulate::Core;
 use super::blocks::{Decoded, SpEffect};
+use super::corrections::{Code, Outcome, Refusal, Review, Step};
 use super::pages::{Fill, PAGE};
-use super::{Cpu, Exit, GUARD, Isa, Meaning, State, linux};
+use super::{Cpu, Exit, GUARD, Isa, State, SystemCall, linux};
 use crate::registers::Reg;
 use crate::{Bits, FaultKind};
 
 /// The descriptor that i686's GS selects.
 pub(super) const THREAD_ENTRY: u32 = 2;
+const BREAKPOINT_INTERRUPT: u32 = 3;
 const LINUX_INTERRUPT: u32 = 0x80;
 
 const NARROW: [R; 8] = [R::EAX, R::ECX, R::EDX, R::EBX, R::ESP, R::EBP, R::ESI, R::EDI];
@@ -79,6 +87,24 @@ fn set_gs_base(cpu: &mut Cpu, base: u64) -> Result<(), uc_error> {
     [(R::SS, 8), (R::DS, 8), (R::ES, 8), (R::GS, 8 * u64::from(THREAD_ENTRY))]
         .into_iter()
         .try_for_each(|(segment, selector)| cpu.reg_write(segment, selector))
+}
+
+fn text(instruction: &Instruction) -> String {
+    let mut text = String::new();
+    GasFormatter::new().format(instruction, &mut text);
+    text
+}
+
+fn cannot_execute(instruction: &Instruction) -> Refusal {
+    Refusal::Unfaithful(format!("the emulator cannot execute `{}`", text(instruction)))
+}
+
+fn divide_fault(instruction: &Instruction) -> Refusal {
+    Refusal::Fault(FaultKind::Divide, format!("`{}` divided by zero or overflowed", text(instruction)))
+}
+
+fn not_an_instruction() -> Refusal {
+    Refusal::Fault(FaultKind::Illegal, "ran into bytes that are not an instruction".into())
 }
 
 fn is_sp(register: Register) -> bool {
@@ -169,33 +195,47 @@ impl Isa for X86 {
         self.decoder(code, pc).into_iter().map(decoded).collect()
     }
 
-    fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Meaning {
-        let instruction = self.decoder(code, pc).decode();
-        let text = || {
-            let mut text = String::new();
-            GasFormatter::new().format(&instruction, &mut text);
-            text
-        };
-        match exit {
-            Exit::Syscall => Meaning::SystemCall { next: instruction.next_ip(), number: None },
-            Exit::Interrupt(LINUX_INTERRUPT) if self.bits == 32 => {
-                Meaning::SystemCall { next: instruction.next_ip(), number: None }
-            }
-            Exit::Interrupt(0) => {
-                Meaning::Fault(FaultKind::Divide, format!("`{}` divided by zero or overflowed", text()))
-            }
-            _ if instruction.is_invalid() => {
-                Meaning::Fault(FaultKind::Illegal, "ran into bytes that are not an instruction".into())
-            }
-            _ if instruction.flow_control() == FlowControl::Exception || instruction.mnemonic() == Mnemonic::Int3 => {
-                Meaning::Fault(FaultKind::Trap, format!("trapped at `{}`", text()))
+    fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Outcome<SystemCall> {
+        let it = self.decoder(code, pc).decode();
+        if exit == Exit::Syscall || exit == Exit::Interrupt(LINUX_INTERRUPT) && self.bits == 32 {
+            return Ok(SystemCall { next: it.next_ip(), number: None });
+        }
+        Err(match exit {
+            Exit::Interrupt(0) => divide_fault(&it),
+            _ if it.is_invalid() => not_an_instruction(),
+            _ if it.flow_control() == FlowControl::Exception || it.mnemonic() == Mnemonic::Int3 => {
+                Refusal::Fault(FaultKind::Trap, format!("trapped at `{}`", text(&it)))
             }
             Exit::Interrupt(number) => {
-                Meaning::Fault(FaultKind::Illegal, format!("`{}` raised exception {number}", text()))
+                Refusal::Fault(FaultKind::Illegal, format!("`{}` raised exception {number}", text(&it)))
             }
-            Exit::Other(Ok(())) => Meaning::Fault(FaultKind::Illegal, "ran a privileged instruction".into()),
-            _ => Meaning::Unfaithful(format!("the emulator cannot execute `{}`", text())),
-        }
+            Exit::Other(Ok(())) => Refusal::Fault(FaultKind::Illegal, "ran a privileged instruction".into()),
+            _ => cannot_execute(&it),
+        })
+    }
+
+    fn review(&self, _: &mut Unicorn<State>, code: &[u8], block: Range<u64>) -> Review {
+        review::review(self, code, block)
+    }
+
+    fn untranslatable(&self, code: &[u8]) -> Vec<usize> {
+        review::locked_registers(self, code)
+    }
+
+    fn trap(&self, code: &Code) -> Vec<u8> {
+        review::trap(self.decoder(code, 0).decode().len())
+    }
+
+    fn trap_interrupt(&self) -> u32 {
+        BREAKPOINT_INTERRUPT
+    }
+
+    fn emulate(&self, step: &mut Step) -> Outcome {
+        Core { it: self.decoder(&step.code, step.pc).decode(), step, x86: self }.execute()
+    }
+
+    fn inspect(&self, step: &mut Step) -> Outcome {
+        Core { it: self.decoder(&step.code, step.pc).decode(), step, x86: self }.check_alignment()
     }
 
     fn steps_past_interrupts(&self) -> bool {
