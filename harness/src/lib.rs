@@ -28,6 +28,7 @@ pub mod bench;
 pub mod build;
 mod cargo_test;
 pub mod cli;
+mod fuzz;
 mod judge;
 mod library;
 mod outcome;

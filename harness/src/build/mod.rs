@@ -95,6 +95,14 @@ impl Built {
         done.map(|()| built)
     }
 
+    /// The IR of a program that is one file.
+    pub(crate) fn sole_module(&self) -> Result<&Module, String> {
+        match if self.ir.is_empty() { self.ir_of_c() } else { &self.ir } {
+            [ir] if self.program.inputs.len() == 1 => ir.module(),
+            _ => Err("the interpreter needs a program of one file of IR, C or Rust".into()),
+        }
+    }
+
     /// A line of the IR that defines `function`.
     pub(crate) fn ir_line(&self, function: &str, line: u32) -> Option<&str> {
         let defines = |ir: &&Ir| {

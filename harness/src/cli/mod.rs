@@ -1,6 +1,8 @@
 //! The `spillcheck` command: one file for each subcommand.
 
+mod fuzz;
 mod init;
+mod reduce;
 mod run;
 mod test;
 mod update;
@@ -44,6 +46,10 @@ enum Command {
     Bench(test::Bench),
     /// Execute a whole program, and exit with its status
     Run(run::Run),
+    /// Search for compiler bugs with generated programs
+    Fuzz(fuzz::Fuzz),
+    /// Shrink a failing program and its spec
+    Reduce(reduce::Reduce),
     /// Start a spec from a program's signatures
     Init(init::Init),
     /// Bring the cost bounds in specs up to date
@@ -84,6 +90,8 @@ pub fn main() -> ExitCode {
         Command::Test(test) => test.main(None),
         Command::Bench(bench) => bench.test.main(Some(&bench.options)),
         Command::Run(run) => run.main(),
+        Command::Fuzz(fuzz) => fuzz.main(),
+        Command::Reduce(reduce) => reduce.main(),
         Command::Init(init) => init.main(),
         Command::Update(update) => update.main(),
         Command::Schema => printed(format!("{:#}\n", crate::spec::json_schema()).as_bytes()),

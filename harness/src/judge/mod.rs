@@ -28,6 +28,9 @@ pub struct Detail {
 
 /// Judges a case, with no regard to known failures. The spec's own `program` is not looked at.
 pub fn judge(spec: &Spec, case: &Case, built: &Built, detail: Detail) -> Outcome {
+    if let Some(inputs) = &case.oracle {
+        return crate::fuzz::judge_by_oracle(spec, case, inputs, built, detail).unwrap_or_else(Outcome::from);
+    }
     let mut outcome =
         Context::new(spec, case, built).and_then(|context| context.judge(detail)).unwrap_or_else(Outcome::from);
     for problem in &mut outcome.problems {

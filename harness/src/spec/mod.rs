@@ -20,7 +20,7 @@ pub use self::keys::json_schema;
 use crate::build::{Family, Level, Version};
 use crate::problem::{self, Problem, Source, Span};
 
-const MAX_SPEC_BYTES: u64 = 64 << 20;
+const MAX_SPEC_BYTES: u64 = 16 << 20;
 
 /// A scalar as it was written, and where.
 #[derive(Clone, Debug)]
@@ -136,8 +136,18 @@ pub struct Case {
     /// The rows of a table share one.
     pub setup: Arc<Setup>,
     pub call: Call,
+    /// The inputs on which the interpreter says what to expect.
+    pub oracle: Option<Spanned<Inputs>>,
     /// Layers of expectations, each adding to or replacing those before it.
     pub expect: Vec<Arc<Layer>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inputs {
+    /// The case's own arguments.
+    Listed,
+    Boundary,
+    Random(u64),
 }
 
 /// The world in which a case's call is made.

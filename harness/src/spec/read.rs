@@ -12,10 +12,11 @@ use super::read_expect::layers;
 use super::read_memory::regions;
 use super::yaml::Node;
 use super::{Call, Case, Check, ConstantTime, Flags, KnownFailure, Layer, Phase, Reply, Setup, Spanned, Spec, Stub};
-use super::{Text, Value, number};
+use super::{Inputs, Text, Value, number};
 use crate::build::Version;
 use crate::problem::{Problem, Source};
 
+const MAX_RANDOM_INPUTS: u64 = 100_000;
 const MAX_CONSTANT_TIME_RUNS: u64 = 1_000_000;
 
 pub(super) fn spec(root: &Node, source: Arc<Source>) -> Result<Spec, Problem> {
@@ -33,6 +34,7 @@ pub(super) fn spec(root: &Node, source: Arc<Source>) -> Result<Spec, Problem> {
             run: false,
             setup: Arc::default(),
             call: Call::default(),
+            oracle: None,
             expect: layers(node, &keys::SIZE)?,
         });
     }
@@ -148,6 +150,10 @@ fn case(node: &Node, limit: Option<u64>) -> Result<Vec<Case>, Problem> {
     unless(run, &["expect", "table", "constant-time", "interrupt"], "with `run: false`")?;
     unless(fields.get("call").is_some(), &["args", "table", "signature"], "without `call`")?;
     unless(fields.get("table").is_none(), &["args"], "beside `table`")?;
+    unless(run, &["oracle"], "with `run: false`")?;
+    let oracle = fields.read("oracle", inputs)?;
+    let is_listed = oracle.as_ref().is_none_or(|inputs| inputs.value == Inputs::Listed);
+    unless(is_listed, &["expect", "constant-time"], "when `oracle` chooses the inputs")?;
     let setup = Setup {
         memory: fields.all("memory", |node| regions(node, true))?,
         before: fields.all("before", |node| each(node.list()?, earlier_call))?,
@@ -168,6 +174,7 @@ fn case(node: &Node, limit: Option<u64>) -> Result<Vec<Case>, Problem> {
         run,
         setup: Arc::new(setup),
         call: call(&fields)?,
+        oracle,
         expect: fields.all("expect", |node| layers(node, &keys::EXPECT))?,
     };
     match fields.get("table") {
@@ -176,6 +183,16 @@ fn case(node: &Node, limit: Option<u64>) -> Result<Vec<Case>, Problem> {
         }
         None => Ok(vec![case]),
     }
+}
+
+fn inputs(node: &Node) -> Result<Spanned<Inputs>, Problem> {
+    let value = match (node.text()?.as_str(), count(node)) {
+        ("listed", _) => Inputs::Listed,
+        ("boundary", _) => Inputs::Boundary,
+        (_, Ok(count @ 1..=MAX_RANDOM_INPUTS)) => Inputs::Random(count),
+        _ => return Err(node.unexpected(&format!("listed, boundary or 1 to {MAX_RANDOM_INPUTS} random inputs"))),
+    };
+    Ok(Spanned { value, span: node.span() })
 }
 
 fn name(node: &Node) -> Result<Text, Problem> {

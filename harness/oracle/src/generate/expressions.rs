@@ -1,0 +1,443 @@
+//! Values: every operation at every width, in the shapes that selectors and optimisers look for.
+
+use spillc_ir::{FloatPredicate, IntPredicate};
+
+use super::function::{Function, list};
+use super::{Ty, Var};
+use crate::mask;
+
+type Maker<'p> = fn(&mut Function<'p>, u32, u32) -> Var;
+
+impl<'p> Function<'p> {
+    pub fn value(&mut self, ty: Ty, depth: u32) -> Var {
+        match ty {
+            Ty::Int(width) => self.integer(width, depth),
+            Ty::Float(width) => self.float(width, depth),
+            Ty::Ptr | Ty::Walker => self.pointer(),
+            Ty::Managed => self.existing(|other| other == ty).expect("a function with statepoints has an object"),
+        }
+    }
+
+    /// A variable or a recent value.
+    pub fn existing(&mut self, fits: impl Fn(Ty) -> bool) -> Option<Var> {
+        let recent = self.pick(&[0, 0, 3, 12, 100]);
+        let variables = self.variables.iter().map(|variable| &variable.value);
+        let all = variables.chain(self.temporaries.iter().rev().take(recent)).filter(|value| fits(value.ty));
+        let found: Vec<Var> = all.cloned().collect();
+        (!found.is_empty()).then(|| self.pick(&found))
+    }
+
+    /// Some of `choices`, in programs that have flags.
+    pub fn some_flags(&mut self, choices: &[&str]) -> String {
+        choices.iter().filter(|_| self.flags && !self.one_in(3)).flat_map(|flag| [" ", flag]).collect()
+    }
+
+    pub fn binary(&mut self, op: &str, a: &Var, b: &Var) -> Var {
+        let flags = self.some_flags(match op {
+            "add" | "sub" | "mul" | "shl" => &["nuw", "nsw"],
+            "lshr" | "ashr" | "udiv" | "sdiv" => &["exact"],
+            "or" => &["disjoint"],
+            _ => &[],
+        });
+        self.emit(a.ty, format_args!("{op}{flags} {a}, {}", b.name))
+    }
+
+    pub fn with(&mut self, op: &str, a: &Var, bits: u128) -> Var {
+        self.binary(op, a, &Var::int(a.width(), bits))
+    }
+
+    pub fn compare(&mut self, predicate: IntPredicate, a: &Var, b: &Var) -> Var {
+        let flags = if a.ty != Ty::Ptr && self.one_in(4) { self.some_flags(&["samesign"]) } else { String::new() };
+        self.emit(Ty::Int(1), format_args!("icmp{flags} {predicate} {a}, {}", b.name))
+    }
+
+    pub fn select(&mut self, condition: &Var, a: &Var, b: &Var) -> Var {
+        self.emit(a.ty, format_args!("select {condition}, {a}, {b}"))
+    }
+
+    pub fn resize(&mut self, value: &Var, width: u32, is_signed: bool) -> Var {
+        let (op, flags) = match value.width().cmp(&width) {
+            std::cmp::Ordering::Equal => return value.clone(),
+            std::cmp::Ordering::Greater => ("trunc", self.some_flags(&["nuw", "nsw"])),
+            std::cmp::Ordering::Less if is_signed => ("sext", String::new()),
+            std::cmp::Ordering::Less => ("zext", self.some_flags(&["nneg"])),
+        };
+        self.emit(Ty::Int(width), format_args!("{op}{flags} {value} to i{width}"))
+    }
+
+    pub fn fitted(&mut self, value: &Var, width: u32) -> Var {
+        let is_signed = self.one_in(3);
+        self.resize(value, width, is_signed)
+    }
+
+    /// The text of a call of an intrinsic, which this declares.
+    pub fn intrinsic(&mut self, result: impl std::fmt::Display, name: &str, args: &[&Var]) -> String {
+        self.heading.insert(format!("declare {result} @llvm.{name}({})", list(args.iter().map(|arg| arg.ty))));
+        format!("call {result} @llvm.{name}({})", list(args))
+    }
+
+    fn apply(&mut self, name: &str, args: &[&Var]) -> Var {
+        let (ty, width) = (args[0].ty, args[0].width());
+        let call = self.intrinsic(ty, &format!("{name}.{}{width}", if ty == Ty::Int(width) { 'i' } else { 'f' }), args);
+        self.emit(ty, call)
+    }
+
+    pub fn integer(&mut self, width: u32, depth: u32) -> Var {
+        if depth == 0 {
+            let same = if self.one_in(5) { None } else { self.existing(|ty| ty == Ty::Int(width)) };
+            return match same.or_else(|| self.existing(|ty| matches!(ty, Ty::Int(2..)))) {
+                Some(value) => self.fitted(&value, width),
+                None => self.load(Ty::Int(width)),
+            };
+        }
+        if width == 1 && !self.one_in(4) {
+            return self.condition(depth - 1);
+        }
+        let depth = self.rng.u32(..depth);
+        let makers: [(u32, Maker<'p>); 14] = [
+            (10, Self::arithmetic),
+            (8, Self::logic),
+            (8, Self::shift),
+            (4, Self::product),
+            (2, Self::quotient),
+            (6, Self::choice),
+            (6, Self::converted),
+            (6, |this, width, _| this.load(Ty::Int(width))),
+            (3, Self::builtin),
+            (2, |this, width, depth| this.overflowing(width, depth).0),
+            (3, Self::counting_condition),
+            (2, Self::joined),
+            (1, Self::through_vector),
+            (if self.floats { 6 } else { 0 }, Self::truncated_float),
+        ];
+        self.weighted(&makers)(self, width, depth)
+    }
+
+    /// A second operand, which is often a constant.
+    fn operand(&mut self, width: u32, depth: u32) -> Var {
+        if self.one_in(3) { self.constant(Ty::Int(width)) } else { self.integer(width, depth) }
+    }
+
+    fn one_of(&mut self, ops: &[&str], width: u32, depth: u32) -> Var {
+        let (a, b, op) = (self.integer(width, depth), self.operand(width, depth), self.pick(ops));
+        if self.one_in(5) { self.binary(op, &b, &a) } else { self.binary(op, &a, &b) }
+    }
+
+    fn arithmetic(&mut self, width: u32, depth: u32) -> Var {
+        self.one_of(&["add", "add", "sub", "sub", "xor"], width, depth)
+    }
+
+    fn logic(&mut self, width: u32, depth: u32) -> Var {
+        self.one_of(&["and", "or", "xor"], width, depth)
+    }
+
+    /// A number below `limit`.
+    pub fn below(&mut self, width: u32, limit: u32) -> Var {
+        let value = self.integer(width, 0);
+        if self.one_in(16) && u128::from(limit) <= mask(width) {
+            return self.with("urem", &value, limit.into());
+        }
+        self.with("and", &value, (1 << limit.ilog2()) - 1)
+    }
+
+    fn amount(&mut self, width: u32) -> Var {
+        let any = self.rng.u32(..width);
+        match self.rng.u8(..8) {
+            0 | 1 => self.below(width, width),
+            2 | 3 => Var::int(width, (any & !7).into()),
+            4 => Var::int(width, self.pick(&[1 % width, width - 1, width / 2]).into()),
+            _ => Var::int(width, any.into()),
+        }
+    }
+
+    fn shift(&mut self, width: u32, depth: u32) -> Var {
+        let value = if self.one_in(10) { self.constant(Ty::Int(width)) } else { self.integer(width, depth) };
+        let (amount, op) = (self.amount(width), self.pick(&["shl", "lshr", "ashr"]));
+        self.binary(op, &value, &amount)
+    }
+
+    /// An operand with bits that are known to be zero, or copies of the sign.
+    fn extended(&mut self, width: u32, depth: u32) -> Var {
+        let any = self.rng.u32(1..=width);
+        let narrow = self.pick(&[8, 8, 16, 32, width.div_ceil(2), any]).min(width);
+        let (value, is_signed) = (self.integer(narrow, depth), self.rng.bool());
+        self.resize(&value, width, is_signed)
+    }
+
+    fn product(&mut self, width: u32, depth: u32) -> Var {
+        match self.rng.u8(..4) {
+            0 => {
+                let (a, b) = (self.extended(width, depth), self.extended(width, depth));
+                self.binary("mul", &a, &b)
+            }
+            1 if width <= 64 => {
+                let (a, b, is_signed) = (self.integer(width, depth), self.operand(width, depth), self.rng.bool());
+                let other_sign = is_signed ^ self.one_in(5);
+                let (a, b) = (self.resize(&a, 2 * width, is_signed), self.resize(&b, 2 * width, other_sign));
+                let (whole, shift) = (self.binary("mul", &a, &b), self.pick(&[width, width, width - 1, width / 2]));
+                let high = self.with("lshr", &whole, shift.into());
+                self.fitted(&high, width)
+            }
+            _ => self.one_of(&["mul"], width, depth),
+        }
+    }
+
+    fn quotient(&mut self, width: u32, depth: u32) -> Var {
+        let op = self.pick(&["udiv", "urem", "sdiv", "srem"]);
+        let dividend = if self.one_in(3) { self.extended(width, depth) } else { self.integer(width, depth) };
+        let bits =
+            if self.one_in(3) { self.pick(&[3, 5, 7, 10, 60, 100, 1000]) & mask(width) } else { self.bits(width) };
+        let divisor = match self.rng.u8(..4) {
+            _ if width == 1 => return dividend,
+            1.. if bits != 0 && (bits != mask(width) || op.starts_with('u')) => Var::int(width, bits),
+            _ => {
+                // Neither 0 nor -1.
+                let value = self.extended(width, depth);
+                let (set, clear) = self.pick(&[(1, 2), (2, 1)]);
+                let value = self.with("or", &value, set);
+                if op.starts_with('u') { value } else { self.with("and", &value, !clear) }
+            }
+        };
+        self.binary(op, &dividend, &divisor)
+    }
+
+    fn choice(&mut self, width: u32, depth: u32) -> Var {
+        let (a, b) = (self.operand(width, depth), self.operand(width, depth));
+        let condition = match self.pick(IntPredicate::ALL) {
+            predicate if self.one_in(4) => self.compare(predicate, &a, &b),
+            _ => self.condition(depth),
+        };
+        if self.one_in(4) {
+            let (term, op) =
+                (self.select(&condition, &a, &Var::int(width, 0)), self.pick(&["add", "sub", "or", "xor"]));
+            return self.binary(op, &b, &term);
+        }
+        self.select(&condition, &a, &b)
+    }
+
+    fn converted(&mut self, width: u32, depth: u32) -> Var {
+        let other = if self.one_in(6) { self.rng.u32(1..=width) } else { self.width() };
+        let value = self.integer(other, depth + 1);
+        self.fitted(&value, width)
+    }
+
+    fn builtin(&mut self, width: u32, depth: u32) -> Var {
+        let (a, no) = (self.integer(width, depth), Var::int(1, 0));
+        match self.rng.u8(..10) {
+            0 if width.is_multiple_of(16) => self.apply("bswap", &[&a]),
+            1 => self.apply("abs", &[&a, &no]),
+            2 => match self.pick(&["ctlz", "cttz", "ctpop", "bitreverse"]) {
+                name @ ("ctlz" | "cttz") => self.apply(name, &[&a, &no]),
+                name => self.apply(name, &[&a]),
+            },
+            3 | 4 => {
+                let b = if self.rng.bool() { a.clone() } else { self.operand(width, depth) };
+                let amount = if self.one_in(4) { self.integer(width, 0) } else { self.amount(width) };
+                let name = self.pick(&["fshl", "fshr"]);
+                self.apply(name, &[&a, &b, &amount])
+            }
+            _ => {
+                let name = self.pick(&["smin", "smax", "umin", "umax", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]);
+                let b = self.operand(width, depth);
+                self.apply(name, &[&a, &b])
+            }
+        }
+    }
+
+    fn overflowing(&mut self, width: u32, depth: u32) -> (Var, Var) {
+        let (a, b) = (self.integer(width, depth), self.operand(width, depth));
+        let (op, pair) =
+            (self.pick(&["sadd", "uadd", "uadd", "ssub", "usub", "smul", "umul"]), format!("{{i{width}, i1}}"));
+        let call = self.intrinsic(&pair, &format!("{op}.with.overflow.i{width}"), &[&a, &b]);
+        let both = self.named(call);
+        let value = self.emit(a.ty, format_args!("extractvalue {pair} {both}, 0"));
+        (value, self.emit(Ty::Int(1), format_args!("extractvalue {pair} {both}, 1")))
+    }
+
+    fn counting_condition(&mut self, width: u32, depth: u32) -> Var {
+        let condition = self.condition(depth);
+        let (bit, other, op) =
+            (self.fitted(&condition, width), self.integer(width, 0), self.pick(&["add", "sub", "and", "or"]));
+        self.binary(op, &other, &bit)
+    }
+
+    /// Fields put side by side, as when bytes are assembled or a value is rotated.
+    fn joined(&mut self, width: u32, depth: u32) -> Var {
+        if width >= 16 && self.rng.bool() {
+            return self.load_bytewise(width);
+        }
+        let (any, high) = (self.rng.u32(..width), self.integer(width, depth));
+        let at = self.pick(&[any, any & !7]);
+        let low = match at {
+            0 => return high,
+            _ if self.rng.bool() => self.with("lshr", &high, (width - at).into()),
+            _ => self.integer(at, depth),
+        };
+        let (low, high, op) =
+            (self.resize(&low, width, false), self.with("shl", &high, at.into()), self.pick(&["or", "or", "add"]));
+        self.binary(op, &high, &low)
+    }
+
+    fn through_vector(&mut self, width: u32, _: u32) -> Var {
+        let (lanes, lane) = self.pick(&[(2, 8), (4, 8), (2, 16), (3, 16), (4, 16), (2, 32), (4, 32), (2, 64)]);
+        let ty = format!("<{lanes} x i{lane}>");
+        let [a, b] = [(); 2].map(|()| {
+            let whole = self.integer(lanes * lane, 0);
+            self.named(format_args!("bitcast {whole} to {ty}"))
+        });
+        let vector = match self.rng.u8(..4) {
+            0 => {
+                let picks = list((0..lanes).map(|_| Var::int(32, self.rng.u32(..2 * lanes).into())));
+                self.named(format_args!("shufflevector {ty} {a}, {ty} {b}, <{lanes} x i32> <{picks}>"))
+            }
+            1 => {
+                let predicate = self.pick(IntPredicate::ALL);
+                let chosen = self.named(format_args!("icmp {predicate} {ty} {a}, {b}"));
+                self.named(format_args!("select <{lanes} x i1> {chosen}, {ty} {a}, {ty} {b}"))
+            }
+            2 => {
+                let (value, index) = (self.integer(lane, 0), self.below(8, lanes));
+                self.named(format_args!("insertelement {ty} {a}, {value}, {index}"))
+            }
+            _ => {
+                let op = self.pick(&["add", "sub", "mul", "and", "xor"]);
+                self.named(format_args!("{op} {ty} {a}, {b}"))
+            }
+        };
+        let value = if self.rng.bool() {
+            let index = self.below(8, lanes);
+            self.emit(Ty::Int(lane), format_args!("extractelement {ty} {vector}, {index}"))
+        } else {
+            self.emit(Ty::Int(lanes * lane), format_args!("bitcast {ty} {vector} to i{}", lanes * lane))
+        };
+        self.fitted(&value, width)
+    }
+
+    pub fn condition(&mut self, depth: u32) -> Var {
+        let (width, predicate, kind) = (self.width(), self.pick(IntPredicate::ALL), self.rng.u8(..16));
+        let earlier = self.temporaries.iter().rfind(|value| value.ty == Ty::Int(1)).cloned();
+        match (kind, earlier) {
+            (0 | 1, Some(earlier)) => earlier,
+            (2..5, _) if depth > 0 => {
+                let (a, b) = (self.condition(depth - 1), self.condition(depth - 1));
+                match self.pick(&["and", "or", "xor", "and then", "or else"]) {
+                    "and then" => self.select(&a, &b, &Var::int(1, 0)),
+                    "or else" => self.select(&a, &Var::int(1, 1), &b),
+                    op => self.binary(op, &a, &b),
+                }
+            }
+            (5, _) if self.one_in(2) => self.overflowing(width, 0).1,
+            (6..9, _) if self.floats => {
+                let (width, predicate) = (self.pick(&[32, 64]), self.pick(FloatPredicate::ALL));
+                let (a, b) = (self.float(width, depth), self.float(width, 0));
+                self.emit(Ty::Int(1), format_args!("fcmp {predicate} {a}, {}", b.name))
+            }
+            (9 | 10, _) => {
+                let (value, at, bits) =
+                    (self.integer(width, depth), self.rng.u32(..width), self.pick(&[1, 1, 3, 0x81]));
+                let (field, predicate) = (self.with("and", &value, bits << at), self.pick(&IntPredicate::ALL[..2]));
+                self.compare(predicate, &field, &Var::int(width, 0))
+            }
+            // Operands so close that only one limb decides.
+            (11, _) => {
+                let (a, near, at) = (self.integer(width, depth), self.below(width, 4), self.rng.u32(..width) & !7);
+                let near = if self.rng.bool() { self.with("shl", &near, at.into()) } else { near };
+                let b = self.binary("xor", &a, &near);
+                self.compare(predicate, &a, &b)
+            }
+            (12, _) => {
+                let (a, b) = (self.extended(width, depth), self.operand(width, 0));
+                self.compare(predicate, &a, &b)
+            }
+            (13, _) => {
+                let (a, bits) = (self.integer(width, depth), self.pick(&[0, 0, 1, u128::MAX]));
+                self.compare(predicate, &a, &Var::int(width, bits))
+            }
+            _ => {
+                let (a, b) = (self.integer(width, depth), self.operand(width, 0));
+                if self.one_in(8) { self.compare(predicate, &b, &a) } else { self.compare(predicate, &a, &b) }
+            }
+        }
+    }
+
+    fn float(&mut self, width: u32, depth: u32) -> Var {
+        let (ty, kind) = (Ty::Float(width), self.rng.u8(..12));
+        if depth == 0 {
+            return self.existing(|other| other == ty).filter(|_| kind > 1).unwrap_or_else(|| self.constant(ty));
+        }
+        match kind {
+            0 | 1 => {
+                let (from, op) = (self.width(), self.pick(&["sitofp", "uitofp"]));
+                let value = self.integer(from, depth - 1);
+                self.emit(ty, format_args!("{op} {value} to {ty}"))
+            }
+            2 => self.load(ty),
+            3 => {
+                let value = self.float(96 - width, depth - 1);
+                self.emit(ty, format_args!("{} {value} to {ty}", if width == 32 { "fptrunc" } else { "fpext" }))
+            }
+            4 => {
+                let (condition, a, b) = (self.condition(0), self.float(width, depth - 1), self.float(width, 0));
+                self.select(&condition, &a, &b)
+            }
+            5 => {
+                match (self.float(width, depth - 1), self.pick(&["fneg", "fabs", "sqrt", "floor", "trunc", "copysign"]))
+                {
+                    (a, "fneg") => self.emit(ty, format_args!("fneg {a}")),
+                    (a, "copysign") => {
+                        let sign = self.float(width, 0);
+                        let sign = self.definite(&sign);
+                        self.apply("copysign", &[&a, &sign])
+                    }
+                    (a, name) => self.apply(name, &[&a]),
+                }
+            }
+            _ => {
+                let (a, b, op) =
+                    (self.float(width, depth - 1), self.float(width, 0), self.pick(&["fadd", "fsub", "fmul", "fdiv"]));
+                self.binary(op, &a, &b)
+            }
+        }
+    }
+
+    /// `value`, unless it is a NaN, whose bits are the target's choice.
+    pub fn definite(&mut self, value: &Var) -> Var {
+        let Ty::Float(_) = value.ty else { return value.clone() };
+        let is_nan = self.emit(Ty::Int(1), format_args!("fcmp uno {value}, 0.0"));
+        self.select(&is_nan, &Var { ty: value.ty, name: "1.5".into() }, value)
+    }
+
+    pub fn bits_of(&mut self, value: &Var) -> Var {
+        match value.ty {
+            Ty::Int(_) => value.clone(),
+            Ty::Float(width) => {
+                let value = self.definite(value);
+                self.emit(Ty::Int(width), format_args!("bitcast {value} to i{width}"))
+            }
+            _ => self.emit(Ty::Int(8), format_args!("load i8, {value}")),
+        }
+    }
+
+    fn truncated_float(&mut self, width: u32, depth: u32) -> Var {
+        let (from, op) = (self.pick(&[32, 64]), self.pick(&["fptosi", "fptoui"]));
+        let value = self.float(from, depth + 1);
+        match self.rng.u8(..3) {
+            0 => {
+                let bits = self.bits_of(&value);
+                self.fitted(&bits, width)
+            }
+            1 => {
+                let call = self.intrinsic(Ty::Int(width), &format!("{op}.sat.i{width}.f{from}"), &[&value]);
+                self.emit(Ty::Int(width), call)
+            }
+            _ => {
+                let (size, limit) =
+                    (self.apply("fabs", &[&value]), 2f64.powi(width.min(127) as i32 - i32::from(op == "fptosi")));
+                let fits = self.emit(Ty::Int(1), format_args!("fcmp olt {size}, 0x{:016X}", limit.to_bits()));
+                let zero = Var { ty: value.ty, name: "0.0".into() };
+                let safe = self.select(&fits, if op == "fptosi" { &value } else { &size }, &zero);
+                self.emit(Ty::Int(width), format_args!("{op} {safe} to i{width}"))
+            }
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! Addresses and accesses: displacements at the limits of each target's encodings, and frames of every kind.
+
+use spillc_ir::Arch;
+
+use super::function::Function;
+use super::{ARRAY_BYTES, OUT_BYTES, ROOM, Ty, Var};
+
+/// The first displacement that some addressing mode cannot hold.
+const LIMITS: [i64; 7] = [64, 128, 256, 4096, 32_768, 524_288, 1 << 31];
+
+impl Function<'_> {
+    fn bytes_of(&self, ty: Ty) -> u64 {
+        (if let Ty::Int(width) | Ty::Float(width) = ty { width } else { self.arch.pointer_bits() }).div_ceil(8).into()
+    }
+
+    pub fn index(&self, value: i64) -> Var {
+        Var::int(self.arch.pointer_bits(), value as u128)
+    }
+
+    /// `base` plus `index` elements of `stride` bytes.
+    pub fn element(&mut self, base: &Var, stride: u64, index: &Var) -> Var {
+        let flags = self.some_flags(&["inbounds", "nuw"]);
+        let element = if stride == 1 { "i8".into() } else { format!("[{stride} x i8]") };
+        self.emit(base.ty, format_args!("getelementptr{flags} {element}, {base}, {index}"))
+    }
+
+    pub fn offset(&mut self, base: &Var, bytes: i64) -> Var {
+        if bytes == 0 { base.clone() } else { self.element(base, 1, &self.index(bytes)) }
+    }
+
+    /// An object, or the room behind a pointer variable.
+    pub fn object(&mut self) -> (Var, u64) {
+        match (self.rng.u8(..4), self.existing(|ty| ty == Ty::Ptr)) {
+            (0 | 1, Some(pointer)) => (pointer, ROOM),
+            (1 | 2, _) if !self.objects.is_empty() => {
+                let objects = self.objects.clone();
+                self.pick(&objects)
+            }
+            _ => (self.array(), ARRAY_BYTES),
+        }
+    }
+
+    /// A value for a pointer variable, which outlives any dynamic alloca.
+    pub fn pointer(&mut self) -> Var {
+        match (self.rng.u8(..6), self.existing(|ty| ty == Ty::Ptr)) {
+            (0..3, Some(pointer)) => pointer,
+            (3, Some(pointer)) => {
+                let (condition, other) = (self.condition(0), self.pointer());
+                self.select(&condition, &pointer, &other)
+            }
+            (4, _) => {
+                let (array, index) = (self.array(), self.below(8, 128));
+                self.element(&array, 1, &index)
+            }
+            _ => {
+                let (array, bytes) = (self.array(), self.rng.i64(0..=(ARRAY_BYTES - ROOM) as i64));
+                self.offset(&array, bytes)
+            }
+        }
+    }
+
+    /// The address of `size` bytes, at most 32.
+    fn address(&mut self, size: u64) -> Var {
+        if let Some(address) = self.affine_address(size) {
+            return address;
+        }
+        let managed = self.existing(|ty| ty == Ty::Managed).filter(|_| size <= 16 && self.rng.bool());
+        let (base, room) = managed.map_or_else(|| self.object(), |object| (object, ROOM));
+        let last = (room - size) as i64;
+        match self.rng.u8(..10) {
+            0 | 1 => {
+                let (width, stride) = (self.width().max(8), self.pick(&[1, 1, 2, 3, 4, 8]));
+                let index = self.below(width, (last as u32 / stride as u32).min(8));
+                let (address, bytes) =
+                    (self.element(&base, stride, &index), self.rng.i64(0..=(last - 7 * stride as i64).max(0)));
+                self.offset(&address, bytes)
+            }
+            // A displacement at a limit, which an index that the compiler cannot see takes back.
+            2 if base.ty == Ty::Ptr => {
+                let bits = self.arch.pointer_bits();
+                let far = (self.pick(&LIMITS) + self.rng.i64(-9..=1)) * self.pick(&[1, 1, -1]);
+                let back = self.rng.i64(0..=last) - far;
+                let width = if back.abs() < 1 << 31 && self.rng.bool() { bits.min(32) } else { bits };
+                let index = self.opaque(width, back as u128);
+                let address = self.element(&base, 1, &index);
+                self.offset(&address, far)
+            }
+            kind => {
+                let bytes = match kind {
+                    3 | 4 => self.rng.i64(56..=65),
+                    5 => self.rng.i64(0..=last),
+                    _ => self.rng.i64(0..4) * self.pick(&[1, size as i64]),
+                };
+                self.offset(&base, bytes.min(last))
+            }
+        }
+    }
+
+    /// A place for a `ty` and its alignment: at times a global of that very type.
+    fn place(&mut self, ty: Ty) -> (Var, u64) {
+        let size = self.bytes_of(ty);
+        if size.is_power_of_two() && self.one_in(8) {
+            return (self.cell(size), size);
+        }
+        (self.address(size), 1)
+    }
+
+    fn cell(&mut self, size: u64) -> Var {
+        self.filled(&format!("@cell{size}"), "global", size)
+    }
+
+    fn volatile(&mut self) -> &'static str {
+        if self.one_in(12) { " volatile" } else { "" }
+    }
+
+    pub fn load(&mut self, ty: Ty) -> Var {
+        if let Ty::Int(width) = ty
+            && !width.is_multiple_of(8)
+        {
+            let whole = self.load(Ty::Int(width.next_multiple_of(8)));
+            return self.fitted(&whole, width);
+        }
+        let (address, align) = match self.one_in(12) {
+            true => {
+                let (table, index) = (self.filled("@table", "constant", 48), self.below(8, 32));
+                (self.element(&table, 1, &index), 1)
+            }
+            false => self.place(ty),
+        };
+        let volatile = self.volatile();
+        self.emit(ty, format_args!("load{volatile} {ty}, {address}, align {align}"))
+    }
+
+    /// A value that fills its bytes, and whose bits are all defined.
+    fn storable(&mut self, value: &Var) -> Var {
+        match value.ty {
+            Ty::Int(width) => self.fitted(value, width.next_multiple_of(8)),
+            Ty::Float(_) => self.definite(value),
+            _ => self.bits_of(value),
+        }
+    }
+
+    pub fn store(&mut self) {
+        let ty = self.ty();
+        let value = if self.one_in(6) { self.constant(ty) } else { self.value(ty, 2) };
+        let value = self.storable(&value);
+        let ((address, align), volatile) = (self.place(value.ty), self.volatile());
+        self.line(format_args!("store{volatile} {value}, {address}, align {align}"));
+    }
+
+    /// Reads, changes and writes back, at times with other accesses in between.
+    pub fn update(&mut self) {
+        let ty = Ty::Int(self.width().next_multiple_of(8));
+        let ((address, align), op) = (self.place(ty), self.pick(&["add", "sub", "and", "or", "xor"]));
+        let old = self.emit(ty, format_args!("load {ty}, {address}, align {align}"));
+        if self.one_in(4) {
+            self.store();
+        }
+        let operand = if self.rng.bool() { self.constant(ty) } else { self.value(ty, 1) };
+        let new = if self.one_in(5) { old } else { self.binary(op, &old, &operand) };
+        let (address, align) = if self.one_in(4) { self.place(ty) } else { (address, align) };
+        self.line(format_args!("store {new}, {address}, align {align}"));
+    }
+
+    /// Puts a value where nothing is likely to overwrite it.
+    pub fn observe(&mut self, value: &Var) {
+        let value = self.storable(value);
+        let size = self.bytes_of(value.ty);
+        let at = if self.out + size > OUT_BYTES { 0 } else { self.out };
+        self.out = at + size;
+        self.heading.insert(format!("@out = global [{OUT_BYTES} x i8] zeroinitializer"));
+        self.line(format_args!("store {value}, ptr getelementptr (i8, ptr @out, i16 {at}), align 1"));
+    }
+
+    /// The bit positions of the bytes of an integer, in either order and now and then in neither.
+    fn byte_order(&mut self, width: u32) -> Vec<u32> {
+        let mut shifts: Vec<u32> = (0..(width / 8).min(self.pick(&[2, 4, 8]))).map(|byte| 8 * byte).collect();
+        match self.rng.u8(..8) {
+            0 => self.rng.shuffle(&mut shifts),
+            1..4 => shifts.reverse(),
+            _ => {}
+        }
+        shifts
+    }
+
+    pub fn load_bytewise(&mut self, width: u32) -> Var {
+        let (base, mut whole) = (self.address(8), Var::int(width, 0));
+        for (shift, at) in self.byte_order(width).into_iter().zip(0..) {
+            let address = self.offset(&base, at);
+            let byte = self.emit(Ty::Int(8), format_args!("load i8, {address}"));
+            let byte = self.resize(&byte, width, false);
+            let byte = if shift == 0 { byte } else { self.with("shl", &byte, shift.into()) };
+            whole = if at == 0 { byte } else { self.binary("or", &whole, &byte) };
+            if self.one_in(16) {
+                self.store();
+            }
+        }
+        whole
+    }
+
+    pub fn store_bytewise(&mut self) {
+        let width = self.width().max(16);
+        let (value, base) = (self.integer(width, 1), self.address(8));
+        for (shift, at) in self.byte_order(width).into_iter().zip(0..) {
+            let part = if shift == 0 { value.clone() } else { self.with("lshr", &value, shift.into()) };
+            let (byte, address) = (self.fitted(&part, 8), self.offset(&base, at));
+            self.line(format_args!("store {byte}, {address}"));
+            if self.one_in(12) {
+                self.assign();
+            }
+        }
+    }
+
+    fn transfer(&mut self, name: &str, to: &Var, from: &Var, size: &Var) {
+        let spaces = if name == "memset" { "p0" } else { "p0.p0" };
+        let call = self.intrinsic("void", &format!("{name}.{spaces}.{}", size.ty), &[to, from, size, &Var::int(1, 0)]);
+        self.line(call);
+    }
+
+    pub fn block_move(&mut self) {
+        let most = self.rng.u32(1..=32);
+        let size = if self.one_in(3) { self.below(self.arch.pointer_bits(), most) } else { self.index(most.into()) };
+        let (to, name) = (self.address(most.into()), self.pick(&["memset", "memmove", "memcpy"]));
+        let from = match name {
+            "memset" if self.rng.bool() => self.constant(Ty::Int(8)),
+            "memset" => self.integer(8, 0),
+            "memmove" => self.address(most.into()),
+            _ => self.filled("@table", "constant", 48),
+        };
+        self.transfer(name, &to, &from, &size);
+    }
+
+    /// Pointers stored through one another, which all want a pointer register at once.
+    pub fn link_pointers(&mut self) {
+        let (a, b) = (self.pointer(), self.pointer());
+        let bytes = self.pick(&[0, 2, 8, 62, 70]);
+        let (inside, ty) = (self.offset(&b, bytes), Ty::Int(self.arch.pointer_bits()));
+        self.line(format_args!("store {a}, {inside}, align 1"));
+        self.line(format_args!("store {b}, {a}, align 1"));
+        let back = self.emit(Ty::Ptr, format_args!("load ptr, {a}, align 1"));
+        // No address may stay behind, where it would be read as a number.
+        for place in [inside, a] {
+            let filler = self.constant(ty);
+            self.line(format_args!("store {filler}, {place}, align 1"));
+        }
+        self.observe(&back);
+    }
+
+    pub fn atomic(&mut self) {
+        let width = self.pick(&[8, 16, 32, 64]).min(self.arch.pointer_bits().max(16));
+        let (cell, value) = (self.cell((width / 8).into()), self.integer(width, 1));
+        let old = match self.pick(&["xchg", "add", "sub", "and", "or", "xor", "nand", "max", "umin", "compare"]) {
+            "compare" => {
+                let expected = if self.rng.bool() {
+                    self.integer(width, 0)
+                } else {
+                    self.emit(value.ty, format_args!("load i{width}, {cell}"))
+                };
+                let pair = self.named(format_args!("cmpxchg {cell}, {expected}, {value} seq_cst seq_cst"));
+                self.emit(Ty::Int(1), format_args!("extractvalue {{i{width}, i1}} {pair}, 1"))
+            }
+            op => self.emit(value.ty, format_args!("atomicrmw {op} {cell}, {value} seq_cst")),
+        };
+        self.absorb(&old);
+    }
+
+    fn initialize(&mut self, window: &Var) {
+        let (array, size) = (self.array(), self.index(ROOM as i64));
+        self.transfer("memcpy", window, &array, &size);
+    }
+
+    /// An alloca, of which [`ROOM`] bytes are used. A large one pushes its neighbours out of reach.
+    pub fn local(&mut self) -> Var {
+        let limits = if self.arch == Arch::Avr { &LIMITS[..2] } else { &LIMITS[..6] };
+        let padding = if self.rng.bool() { 0 } else { (self.pick(limits) - self.rng.i64(0..250)).max(0) };
+        let align = self.pick(&[1, 1, 1, 2, 8, 16, 32, 64]).min(if self.arch == Arch::Avr { 2 } else { 64 });
+        let local = self.emit(Ty::Ptr, format_args!("alloca [{} x i8], align {align}", padding + ROOM as i64));
+        if align > 1 {
+            let address = Var {
+                ty: Ty::Int(self.arch.pointer_bits()),
+                name: self.named(format_args!("ptrtoint {local} to i{}", self.arch.pointer_bits())),
+            };
+            let misalignment = self.emit(address.ty, format_args!("and {address}, {}", align - 1));
+            self.observe(&misalignment);
+        }
+        let bytes = self.pick(&[0, padding]);
+        let window = self.offset(&local, bytes);
+        self.initialize(&window);
+        self.objects.push((window.clone(), ROOM));
+        window
+    }
+
+    pub fn dynamic_frame(&mut self) {
+        let save = self.intrinsic("ptr", "stacksave.p0", &[]);
+        let saved = (self.trips > 1 || self.rng.bool()).then(|| self.emit(Ty::Ptr, save));
+        let (extra, align) = (self.below(self.arch.pointer_bits(), 32), self.pick(&[1, 1, 8, 64]));
+        let size = self.with("add", &extra, ROOM.into());
+        let align = if self.arch == Arch::Avr { 1 } else { align };
+        let block = self.emit(Ty::Ptr, format_args!("alloca i8, {size}, align {align}"));
+        self.initialize(&block);
+        let escapes = std::mem::take(&mut self.escapes);
+        self.scoped(|this| {
+            this.objects.push((block.clone(), ROOM));
+            this.statements(3);
+            this.observe(&block);
+        });
+        self.escapes = escapes;
+        if let Some(saved) = saved {
+            let call = self.intrinsic("void", "stackrestore.p0", &[&saved]);
+            self.line(call);
+        }
+    }
+}

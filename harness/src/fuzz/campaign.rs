@@ -1,0 +1,237 @@
+//! A run of the fuzzer. A seed decides the program, and also the target, CPU and compiler that it meets.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use spillc_ir::Arch;
+use spillcheck_machine::Target;
+use spillcheck_oracle::{Subject, generate};
+
+use super::failure::{Build, Failure, Verdict};
+use super::finding::Finding;
+use crate::build::{Compiler, Family};
+use crate::problem::Problem;
+use crate::spec::{Flags, Phase};
+use crate::{parallel, process};
+
+/// One message from a compiler is one bug, but a wrong result may have many causes, so several of those are reduced.
+const REDUCED_PER_KIND: u64 = 6;
+const REDUCTION_TIME: Duration = Duration::from_secs(60);
+/// If this many programs cannot be judged before any can, none will be.
+const HOPELESS: u64 = 20;
+const TICK: Duration = Duration::from_millis(100);
+
+/// CPUs that differ in their instructions. The AVR devices have room for a generated program.
+fn cpus(arch: Arch) -> &'static [&'static str] {
+    match arch {
+        Arch::Avr => {
+            &["atmega328p", "atmega1284p", "atmega1284p", "atmega2560", "atmega103", "atxmega128a1", "atmega4809"]
+        }
+        Arch::I686 => &["pentium4"],
+        Arch::X86_64 => &["x86-64", "x86-64", "x86-64-v2"],
+        Arch::S390x => &["z196", "zEC12", "z13", "z13", "z14", "z15"],
+    }
+}
+
+/// spillc at every level and under every stress, the usual ways most often.
+fn spillc_variants() -> Vec<Arc<Compiler>> {
+    let mut commands = Vec::new();
+    for level in ["-O0", "-O2", "-O2", "-O2", "-Os"] {
+        let stresses = ["registers", "witness", "frame", "registers,frame"].map(|modes| format!(" -stress={modes}"));
+        for extra in ["", "", "", "", " -relocation-model=pic"].map(String::from).into_iter().chain(stresses) {
+            commands.extend(["", "", " -verify-machineinstrs"].map(|verify| format!("spillc {level}{extra}{verify}")));
+        }
+    }
+    commands.iter().map(|command| Arc::new(command.parse().expect("spillc takes these options"))).collect()
+}
+
+pub(crate) struct Campaign {
+    /// Each target, with the compilers that can build for it.
+    targets: Vec<(Target, Vec<Arc<Compiler>>)>,
+    pub seeds: Range<u64>,
+    pub time: Option<Duration>,
+    pub stop_at_first: bool,
+    pub out: PathBuf,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub started: u64,
+    pub passed: u64,
+    pub too_large: u64,
+    pub unjudged: u64,
+    /// The first seed that could not be judged, and why.
+    pub first_unjudged: Option<(u64, Problem)>,
+    /// How many programs failed in each way.
+    pub failures: BTreeMap<(Arch, String), u64>,
+    pub findings: u64,
+    /// What stopped the run early.
+    pub error: Option<String>,
+    distinct: BTreeSet<(Arch, String, BTreeSet<&'static str>)>,
+    /// The seeds that are being compiled or run, since when.
+    running: BTreeMap<u64, Instant>,
+    /// Summaries that have not been shown yet.
+    news: Vec<String>,
+}
+
+fn lock(tally: &Mutex<Tally>) -> MutexGuard<'_, Tally> {
+    tally.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Campaign {
+    /// With no targets, all of them; with no compilers, every variant of spillc.
+    pub fn new(targets: &[Target], compilers: &[Arc<Compiler>]) -> Result<Campaign, String> {
+        let compilers = if compilers.is_empty() { spillc_variants() } else { compilers.to_vec() };
+        if let Some(compiler) = compilers.iter().find(|compiler| !compiler.accepts(crate::build::Language::Ir)) {
+            return Err(format!("`{}` cannot compile LLVM IR, which is what the fuzzer writes", compiler.command));
+        }
+        let all = if targets.is_empty() {
+            Arch::ALL.iter().map(|&arch| Target::new(arch)).collect()
+        } else {
+            targets.to_vec()
+        };
+        let able = |target: &Target| {
+            compilers.iter().filter(|compiler| compiler.retarget(target).is_ok()).cloned().collect::<Vec<_>>()
+        };
+        let targets: Vec<_> =
+            all.into_iter().map(|target| (target.clone(), able(&target))).filter(|pair| !pair.1.is_empty()).collect();
+        if targets.is_empty() {
+            return Err("no compiler that is given builds for a target that is given".into());
+        }
+        Ok(Campaign { targets, seeds: 0..0, time: None, stop_at_first: false, out: PathBuf::new() })
+    }
+
+    fn draw(&self, seed: u64) -> (Subject, Build) {
+        let (mut rng, (target, compilers)) =
+            (Rng::with_seed(!seed), &self.targets[(seed % self.targets.len() as u64) as usize]);
+        let (compiler, cpus) = (compilers[rng.usize(..compilers.len())].clone(), cpus(target.arch));
+        let cpu = target.cpu.clone().unwrap_or_else(|| cpus[rng.usize(..cpus.len())].into());
+        let target = Target { arch: target.arch, cpu: Some(cpu) };
+        let target = compiler.retarget(&target).unwrap_or(target);
+        // Of our targets, LLVM has statepoints on x86-64 alone.
+        let subject = generate(target.arch, seed, compiler.family == Family::Spillc || target.arch == Arch::X86_64);
+        (subject, Build { target, compiler, flags: Flags::default() })
+    }
+
+    /// Runs to the end, calling `show` often with the tally and the findings that are new.
+    ///
+    /// A compiler that hangs inside this process cannot be stopped. Its program is then saved as it is, and `show` gets
+    /// `true` and must end the process.
+    pub fn run(&self, threads: usize, show: &(dyn Fn(&Tally, &[String], bool) + Sync)) -> Tally {
+        let (tally, start, (finished, watching)) = (Mutex::default(), Instant::now(), std::sync::mpsc::channel::<()>());
+        std::thread::scope(|scope| {
+            let tally = &tally;
+            scope.spawn(move || {
+                loop {
+                    let is_over = watching.recv_timeout(TICK) != Err(std::sync::mpsc::RecvTimeoutError::Timeout);
+                    let hung = lock(tally)
+                        .running
+                        .iter()
+                        .find(|(_, since)| since.elapsed() > 2 * process::timeout())
+                        .map(|entry| *entry.0);
+                    hung.inspect(|&seed| self.keep_hang(seed, tally));
+                    let mut tally = lock(tally);
+                    let news = std::mem::take(&mut tally.news);
+                    show(&tally, &news, hung.is_some());
+                    if is_over {
+                        break;
+                    }
+                }
+            });
+            parallel::map(&vec![(); threads], threads, |()| while self.step(tally, start).is_some() {});
+            drop(finished);
+        });
+        tally.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Tries the next seed, if the run goes on.
+    fn step(&self, shared: &Mutex<Tally>, start: Instant) -> Option<()> {
+        let seed = {
+            let mut tally = lock(shared);
+            let is_hopeless = tally.unjudged >= HOPELESS && tally.passed == 0 && tally.failures.is_empty();
+            let is_late = self.time.is_some_and(|time| start.elapsed() >= time);
+            let goes_on =
+                !(is_hopeless || is_late || tally.error.is_some() || self.stop_at_first && !tally.failures.is_empty());
+            let seed =
+                self.seeds.start.checked_add(tally.started).filter(|seed| goes_on && self.seeds.contains(seed))?;
+            tally.started += 1;
+            tally.running.insert(seed, Instant::now());
+            seed
+        };
+        let tried = catch_unwind(AssertUnwindSafe(|| {
+            let (subject, build) = self.draw(seed);
+            let verdict = build.check(&subject);
+            let mut tally = lock(shared);
+            tally.running.remove(&seed);
+            match verdict {
+                Verdict::Passed => tally.passed += 1,
+                Verdict::TooLarge => tally.too_large += 1,
+                Verdict::Unjudged(problem) => return Some(problem),
+                Verdict::Failed(failure) => {
+                    drop(tally);
+                    if let Err(error) = self.keep(seed, Finding { subject, build, failure }, shared) {
+                        lock(shared).error = Some(error);
+                    }
+                }
+            }
+            None
+        }));
+        let crashed = |panic: Box<dyn std::any::Any + Send>| {
+            Some(Problem::new(format!("spillcheck crashed: {}", crate::panic_message(&*panic))))
+        };
+        if let Some(problem) = tried.unwrap_or_else(crashed) {
+            let mut tally = lock(shared);
+            tally.running.remove(&seed);
+            tally.unjudged += 1;
+            tally.first_unjudged.get_or_insert((seed, problem));
+        }
+        Some(())
+    }
+
+    /// Counts a failure and, unless there have been enough like it, saves it: whole at once, and then reduced.
+    fn keep(&self, seed: u64, finding: Finding, tally: &Mutex<Tally>) -> Result<(), String> {
+        let (arch, kind) = (finding.subject.arch, finding.failure.kind.clone());
+        let earlier = {
+            let mut tally = lock(tally);
+            let count = tally.failures.entry((arch, kind.clone())).or_default();
+            std::mem::replace(count, *count + 1)
+        };
+        if earlier >= if finding.failure.phase == Phase::Run { REDUCED_PER_KIND } else { 1 } {
+            return Ok(());
+        }
+        let words: Vec<&str> =
+            kind.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).take(4).collect();
+        let name = format!("{arch}-{}-{seed}", words.join("-").to_lowercase());
+        finding.save(&self.out, &name)?;
+        let finding = finding.reduce(REDUCTION_TIME);
+        if !lock(tally).distinct.insert((arch, kind, finding.operations())) {
+            Finding::discard(&self.out, &name);
+            return Ok(());
+        }
+        let summary = finding.summary(&finding.save(&self.out, &name)?);
+        let mut tally = lock(tally);
+        tally.findings += 1;
+        tally.news.push(summary);
+        Ok(())
+    }
+
+    fn keep_hang(&self, seed: u64, tally: &Mutex<Tally>) {
+        let (subject, build) = self.draw(seed);
+        let failure = Failure {
+            phase: Phase::Compile,
+            kind: "hang".into(),
+            problem: Problem::new("the compiler does not finish"),
+        };
+        let (arch, finding) = (subject.arch, Finding { subject, build, failure });
+        let saved = finding.save(&self.out, &format!("{arch}-hang-{seed}"));
+        let mut tally = lock(tally);
+        tally.failures.insert((arch, "hang".into()), 1);
+        tally.findings += 1;
+        tally.news.push(saved.map_or_else(|error| error, |spec| finding.summary(&spec)));
+    }
+}

@@ -1,0 +1,95 @@
+//! Tries a program on a compiler, and names the kind of failure so that two can be told apart.
+
+use std::sync::Arc;
+
+use spillcheck_machine::Target;
+use spillcheck_oracle::Subject;
+
+use super::spec_text;
+use crate::build::{Built, Compiler, Input, Program};
+use crate::judge::{Detail, judge};
+use crate::outcome::{Outcome, Setback, Status};
+use crate::problem::{Problem, Source};
+use crate::spec::{Flags, Phase, Spec};
+
+/// With this much RAM or less, a generated program may rightly run out of stack.
+const SMALL_RAM: u32 = 2048;
+
+/// How a program is built.
+#[derive(Clone)]
+pub(crate) struct Build {
+    pub target: Target,
+    pub compiler: Arc<Compiler>,
+    pub flags: Flags,
+}
+
+#[derive(Clone)]
+pub(crate) struct Failure {
+    pub phase: Phase,
+    /// The message without what differs from one program to the next.
+    pub kind: String,
+    pub problem: Problem,
+}
+
+pub(crate) enum Verdict {
+    Passed,
+    Failed(Failure),
+    /// The program does not fit the device.
+    TooLarge,
+    Unjudged(Problem),
+}
+
+impl Build {
+    pub fn check(&self, subject: &Subject) -> Verdict {
+        let outcome = || {
+            let text = spec_text::spec("program.ll", &self.target, &self.flags, subject.run.as_ref());
+            let spec = Spec::parse(Source::new("program.yaml", text))?;
+            let program =
+                Program { flags: self.flags.clone(), ..Program::new([Input::ir("program.ll", subject.text.as_str())]) };
+            Ok::<_, Setback>(judge(
+                &spec,
+                &spec.cases[0],
+                &Built::new(&program, &self.target, &self.compiler)?,
+                Detail::default(),
+            ))
+        };
+        self.verdict(outcome().unwrap_or_else(Outcome::from))
+    }
+
+    pub fn verdict(&self, outcome: Outcome) -> Verdict {
+        let is_small = self.target.device().is_some_and(|device| device.ram_size <= SMALL_RAM);
+        match (outcome.status, outcome.phase, outcome.problems.into_iter().next()) {
+            (_, _, Some(problem))
+                if problem.mentions("the program needs") || is_small && problem.mentions("stack-overflow") =>
+            {
+                Verdict::TooLarge
+            }
+            (Status::Failed, Some(phase), Some(problem)) => {
+                Verdict::Failed(Failure { phase, kind: kind(phase, &problem), problem })
+            }
+            (Status::Unjudged, _, Some(problem)) => Verdict::Unjudged(problem),
+            _ => Verdict::Passed,
+        }
+    }
+}
+
+fn kind(phase: Phase, problem: &Problem) -> String {
+    let message = problem.message.lines().next().unwrap_or_default();
+    if phase == Phase::Run {
+        let fault = message.split_once("faulted (").and_then(|(_, rest)| rest.split_once(')'));
+        return fault.map_or_else(|| "wrong result".into(), |(kind, _)| format!("{kind} fault"));
+    }
+    // A crash of LLVM has no message, but names its pass.
+    let mut lines = problem.notes.iter().flat_map(|note| note.lines());
+    let pass = lines.rfind(|line| line.contains("Running pass '")).and_then(|line| line.split('\'').nth(1));
+    if let Some(pass) = pass.filter(|_| !message.contains("failed:")) {
+        return format!("crash in {pass}");
+    }
+    let is_particular = |word: &str| word.contains(|c: char| c.is_ascii_digit() || "`'\"/@%<".contains(c));
+    let is_filler = |word: &str| ["failed", "error", "ERROR", "LLVM", ""].contains(&word);
+    let words = message
+        .split_whitespace()
+        .filter(|word| !is_particular(word))
+        .map(|word| word.trim_matches(|c: char| !c.is_alphabetic()));
+    words.filter(|word| !is_filler(word)).take(8).collect::<Vec<_>>().join(" ")
+}
