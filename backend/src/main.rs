@@ -26,8 +26,10 @@ fn main() -> ExitCode {
     let mut inputs = Vec::new();
     let Err(error) = run(&mut inputs) else { return ExitCode::SUCCESS };
     let place = error.place().unwrap_or_else(|| "spillc".into());
-    let input = inputs.iter().find(|input| Some(&input.name) == error.file.as_ref());
-    let excerpt = input.and_then(|input| excerpt(&input.bytes, &error)).unwrap_or_default();
+    let input = inputs.into_iter().find(|input| Some(&input.name) == error.file.as_ref());
+    let text =
+        input.and_then(|input| if input.bytes.is_empty() { fs::read(&input.name).ok() } else { Some(input.bytes) });
+    let excerpt = text.and_then(|text| excerpt(&text, &error)).unwrap_or_default();
     // There is nowhere left to report a failure to report.
     let _ = write!(io::stderr(), "{place}: error: {}\n{excerpt}", error.message);
     ExitCode::FAILURE
@@ -60,16 +62,20 @@ fn run(inputs: &mut Vec<Input>) -> Result<(), Error> {
         inputs.push(read(path)?);
     }
     let bytes = match options.file_type {
-        FileType::Assembly => compile(&inputs[0], &options, |compiled| compiled.assembly().into_bytes())?,
-        FileType::Object => compile(&inputs[0], &options, |compiled| compiled.object().to_elf())?,
+        FileType::Assembly => compile(&mut inputs[0], &options, |compiled| compiled.assembly().into_bytes())?,
+        FileType::Object => compile(&mut inputs[0], &options, |compiled| compiled.object().to_elf())?,
         FileType::Executable => link(inputs, &options)?,
-        FileType::Null => return compile(&inputs[0], &options, |_| ()),
+        FileType::Null => return compile(&mut inputs[0], &options, |_| ()),
     };
     write(&output, &bytes, options.file_type == FileType::Executable)
 }
 
-fn compile<T>(input: &Input, options: &Options, output: impl FnOnce(&Compiled) -> T) -> Result<T, Error> {
+fn compile<T>(input: &mut Input, options: &Options, output: impl FnOnce(&Compiled) -> T) -> Result<T, Error> {
     let module = spillc::read(&input.name, &input.bytes)?;
+    // The text is a fifth of the peak memory, and only an error needs it again.
+    if Path::new(&input.name).is_file() {
+        input.bytes = Vec::new();
+    }
     // The process is about to end, and freeing a large module piece by piece takes a while.
     let module = &*Box::leak(Box::new(module));
     Ok(output(Box::leak(Box::new(spillc::compile(module, options).map_err(|error| error.in_file(&input.name))?))))

@@ -133,6 +133,13 @@ intrinsics! {
     ReduceFMaximum = "vector.reduce.fmaximum" "E:F",
     ReduceFMinimum = "vector.reduce.fminimum" "E:F",
 
+    VectorReverse = "vector.reverse" "a:a",
+    MaskedLoad = "masked.load" "a:*",
+    MaskedGather = "masked.gather" "a:*",
+    MaskedStore = "masked.store" "v:*",
+    MaskedScatter = "masked.scatter" "v:*",
+    SpinHint = "x86.sse2.pause" "v:",
+
     VaStart = "va_start" "v:p",
     VaEnd = "va_end" "v:p",
     VaCopy = "va_copy" "v:pp",

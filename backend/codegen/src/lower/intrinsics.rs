@@ -87,6 +87,12 @@ impl Lower<'_> {
                 }
                 return Ok(smallvec![first]);
             }
+            SpinHint => self.fence(false),
+            VectorReverse if self.type_of(args[0]) == ty && self.module.types.lanes(ty).is_some() => {
+                return Ok(self.parts(args[0])?.into_iter().rev().collect());
+            }
+            MaskedLoad | MaskedGather => return self.masked_load(ty, args),
+            MaskedStore | MaskedScatter => self.masked_store(args)?,
             StackMap => self.stack_map(call)?,
             ReduceAdd | ReduceMul | ReduceAnd | ReduceOr | ReduceXor | ReduceSMax | ReduceSMin | ReduceUMax
             | ReduceUMin | ReduceFAdd | ReduceFMul | ReduceFMax | ReduceFMin | ReduceFMaximum | ReduceFMinimum => {

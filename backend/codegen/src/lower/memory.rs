@@ -141,7 +141,7 @@ impl Lower<'_> {
 
     /// The address space that a pointer points into, or 0 if that is ordinary memory here.
     pub(super) fn space_of(&self, address: ir::Value) -> Lowered<u8> {
-        match self.module.types.address_space(self.type_of(address)).unwrap_or(0) {
+        match self.module.types.address_space(self.module.types.scalar(self.type_of(address))).unwrap_or(0) {
             space @ 256..=258 => Err(format!("address space {space}, a segment, is not supported")),
             space if space as usize > self.cx.desc.space_sections.len() => Ok(0),
             space => Ok(space as u8),

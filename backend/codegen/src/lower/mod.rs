@@ -19,6 +19,7 @@ mod intrinsics;
 mod jumps;
 mod library;
 mod lifetimes;
+mod masked;
 mod math;
 mod memory;
 mod operands;

@@ -259,6 +259,18 @@ impl Lower<'_> {
     /// Undoes [`Lower::image`].
     pub(super) fn parts_of_image(&mut self, image: Value, leaf: Leaf, lane_bits: Option<u32>) -> Values {
         let (lanes, bits, ty) = (leaf.lanes.unwrap_or(1), leaf.scalar.bits(), self.scalar_type(leaf.scalar));
+        // Halving keeps the work on a long vector near linear.
+        if lanes > 8 {
+            let (width, low) = (lane_bits.unwrap_or(bits), lanes / 2);
+            let [low, high] = [(0, low), (low, lanes - low)].map(|(first, count)| {
+                let half = self.extract(image, first * width, count * width);
+                self.parts_of_image(half, Leaf { lanes: Some(count), ..leaf }, lane_bits)
+            });
+            return if self.cx.desc.arch.is_big_endian() { [high, low] } else { [low, high] }
+                .into_iter()
+                .flatten()
+                .collect();
+        }
         let part = |lane| {
             let place = if self.cx.desc.arch.is_big_endian() { lanes - 1 - lane } else { lane };
             let int = self.extract(image, place * lane_bits.unwrap_or(bits), bits);
