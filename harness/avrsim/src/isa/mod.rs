@@ -141,6 +141,12 @@ impl Instruction {
         if operands == Operands::Two { self.d.min(self.r) } else { self.d }
     }
 
+    /// What erased flash holds.
+    #[inline(always)]
+    pub(crate) fn beyond_the_program(has_breakpoint: bool) -> Self {
+        Self { op: if has_breakpoint { Op::Breakpoint } else { Op::Illegal }, words: 1, ..Self::default() }
+    }
+
     /// Its size in bytes.
     pub fn size(&self) -> u32 {
         2 * u32::from(self.words)

@@ -219,7 +219,7 @@ impl<const RECORD: bool> Cpu for Interpreter<'_, RECORD> {
 
     #[inline(always)]
     fn special(&mut self, instruction: &Instruction) -> Outcome {
-        self.next = self.machine.execute_special::<RECORD>(*instruction, self.next)?;
+        self.next = self.machine.execute_special::<RECORD>(instruction.op, self.next)?;
         Ok(())
     }
 }
@@ -231,7 +231,13 @@ impl Machine {
         let (pc, start) = (self.state.pc, self.state.cycles);
         // Counted first, since peripherals see an access in the instruction's last cycle.
         self.state.cycles += u64::from(instruction.cycles);
-        let mut cpu = Interpreter::<RECORD>::new(self, pc + u32::from(instruction.words));
+        // A branch, so that the host need not wait for this instruction to load before it fetches the next.
+        let mut after = pc + 1;
+        if instruction.words != 1 {
+            std::hint::cold_path();
+            after = std::hint::black_box(pc + 2);
+        }
+        let mut cpu = Interpreter::<RECORD>::new(self, after);
         let outcome = semantics::execute(&mut cpu, instruction);
         let next = cpu.next;
         if outcome.is_err() {
@@ -248,9 +254,13 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn fetch(&mut self) -> Instruction {
-        match self.program.decoded.get(self.state.pc as usize) {
-            Some(known) if known.op != Op::Undecoded => *known,
-            _ => self.program.fetch(self.state.pc),
+        let pc = self.state.pc;
+        loop {
+            match self.program.decoded.get(pc as usize) {
+                Some(known) if known.op != Op::Undecoded => return *known,
+                Some(_) => _ = self.program.fetch(pc),
+                None => return Instruction::beyond_the_program(self.program.breakpoints.contains(&pc)),
+            }
         }
     }
 
@@ -288,8 +298,10 @@ impl Machine {
 
     /// Returns where execution goes on.
     #[inline(never)]
-    fn execute_special<const RECORD: bool>(&mut self, instruction: Instruction, next: u32) -> Outcome<u32> {
-        match instruction.op {
+    fn execute_special<const RECORD: bool>(&mut self, op: Op, next: u32) -> Outcome<u32> {
+        // Decoded again so that the caller's copy can stay in registers.
+        let instruction = if op == Op::Reti { Instruction::default() } else { self.program.decode(self.state.pc) };
+        match op {
             Op::Reti => {
                 let mut cpu = Interpreter::<RECORD>::new(self, next);
                 semantics::pop_pc(&mut cpu)?;
