@@ -50,8 +50,8 @@ pub fn integer(to: PReg, bits: u64) -> Inst {
     let signed = bits as i64;
     match signed {
         -0x8000..0x8000 => S::Lghi.on(&[to]).with_imm(signed),
-        -0x8000_0000..0 => S::Lgfi.on(&[to]).with_imm(signed),
-        0..=0xffff_ffff => S::Llilf.on(&[to]).with_imm(signed),
+        -0x8000_0000..-0x8000 => S::Lgfi.on(&[to]).with_imm(signed),
+        0x8000..=0xffff_ffff => S::Llilf.on(&[to]).with_imm(signed),
         _ if bits as u32 == 0 => S::Llihf.on(&[to]).with_imm((bits >> 32) as i64),
         _ => S::Lgrl.on(&[to]).with_address(Anchor::Literal, 0).with_imm(signed),
     }

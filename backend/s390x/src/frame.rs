@@ -3,7 +3,7 @@
 
 use spillc_codegen::lir::Slot;
 use spillc_codegen::mir::{Inst, Unwind};
-use spillc_codegen::target::{Area, Frame, PReg, RegSet};
+use spillc_codegen::target::{Area, Frame, PAGE, PReg, RegSet};
 use spillc_link::Origin;
 
 use crate::inst::is_long;
@@ -32,6 +32,8 @@ pub struct Plan {
     /// The general registers that are saved: none, or a range.
     pub saved: RegSet,
     floats: RegSet,
+    /// How much of it is taken a page at a time, with the link register marking the end.
+    probed: i64,
     pub size: i64,
     /// Where the locals start. The outgoing arguments end there.
     pub locals: i64,
@@ -41,7 +43,8 @@ impl Plan {
     pub fn new(frame: &Frame) -> Self {
         let (needs, base) = (&frame.needs, if has_pointer(frame) { FRAME } else { SP });
         let mut saved = (frame.to_save() | base.set()) & GENERAL;
-        if needs.calls || needs.return_address {
+        let probes = needs.probes && frame.locals_size + u64::from(needs.outgoing_bytes) > PAGE as u64 / 2;
+        if needs.calls || needs.return_address || probes {
             saved |= LINK.set();
         }
         let floats = frame.to_save() & PRESERVED_FLOATS;
@@ -53,7 +56,7 @@ impl Plan {
         if let (Some(first), Some(last)) = (saved.first(), saved.last()) {
             saved = RegSet::range(first.0, if size > 0 { SP.0 } else { last.0 });
         }
-        Self { base, saved, floats, size, locals }
+        Self { base, saved, floats, probed: if probes { size / PAGE * PAGE } else { 0 }, size, locals }
     }
 
     pub fn locate(&self, frame: &Frame, slot: Slot) -> (PReg, i64) {
@@ -76,8 +79,13 @@ impl Plan {
             out.push(store);
             out.extend(self.saved.iter().map(|reg| Inst::unwind(Unwind::Saved(reg, home(reg) - SAVE_AREA))));
         }
-        if self.size > 0 {
-            out.extend([adjust(SP, -self.size), Inst::unwind(Unwind::Cfa(SP, self.size + SAVE_AREA))]);
+        if self.probed > 0 {
+            let cfa = |reg| Inst::unwind(Unwind::Cfa(reg, self.probed + SAVE_AREA));
+            out.extend([S::Lgr.on(&[LINK, SP]), adjust(LINK, -self.probed).with_origin(Origin::Prologue), cfa(LINK)]);
+            out.extend([adjust(SP, -PAGE), S::Cg.on(&[LINK, SP]), S::Clgr.on(&[SP, LINK]), S::Probe.on(&[]), cfa(SP)]);
+        }
+        if self.size > self.probed {
+            out.extend([adjust(SP, self.probed - self.size), Inst::unwind(Unwind::Cfa(SP, self.size + SAVE_AREA))]);
         }
         if self.base == FRAME {
             out.push(S::Lgr.on(&[FRAME, SP]).with_origin(Origin::Prologue));

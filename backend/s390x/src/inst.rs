@@ -56,8 +56,9 @@ impl Shape {
                     operands.extend(std::iter::repeat_n(Constraint::read(ADDRESSES), 1 + usize::from(has_index)));
                     return Field::Address;
                 }
-                ".+2" => return Field::Literal(word, 1),
-                ".-4" => return Field::Literal(word, -2),
+                _ if let Some(bytes) = word.strip_prefix('.') => {
+                    return Field::Literal(word, bytes.parse::<i8>().expect("a distance") / 2);
+                }
                 _ => return Field::Literal(word, word.trim_start_matches(['%', 'r', 'a']).parse().expect("a number")),
             };
             let index = operands.len();

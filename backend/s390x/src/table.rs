@@ -385,6 +385,8 @@ instructions! {
     RestoreStack = row("lgr %r15,r", &RRE, 0xb904, Keep);
     /// A jump into itself, where it finds no valid opcode.
     Trap = row("brc 15,.+2", &RI, 0xa74, Keep);
+    /// Back over the three instructions that probe a page of the stack.
+    Probe = row("brc 2,.-14", &RI, 0xa74, Read);
     Svc = row("svc u", &I, 0x0a, Keep);
 }
 

@@ -6,11 +6,11 @@
 
 use spillc_codegen::lir::Slot;
 use spillc_codegen::mir::{Inst, Unwind};
-use spillc_codegen::target::{Area, Frame, PReg, RegSet};
+use spillc_codegen::target::{Area, Frame, PAGE, PReg, RegSet};
 use spillc_link::Origin;
 
 use crate::inst::Mem;
-use crate::regs::{BP, Mode, SP};
+use crate::regs::{BP, BX, Mode, SP};
 use crate::table::X;
 
 pub const STACK_ALIGN: u32 = 16;
@@ -22,6 +22,8 @@ pub struct Plan {
     mode: Mode,
     pub has_pointer: bool,
     dynamic: bool,
+    /// It may have to be taken a page at a time, with BX marking the end.
+    probes: bool,
     realign: Option<u32>,
     pushed: RegSet,
     vectors: RegSet,
@@ -39,7 +41,9 @@ impl Plan {
         let align = frame.locals_align.max(if needs.calls || needs.dynamic { STACK_ALIGN } else { word });
         let realign = needs.forced_align.or((align > STACK_ALIGN).then_some(0)).map(|forced| forced.max(align));
         let has_pointer = needs.frame_pointer || needs.dynamic || realign.is_some();
-        let pushed = (frame.to_save() & mode.general()) - if has_pointer { BP.set() } else { RegSet::EMPTY };
+        let probes = needs.probes && frame.locals_size + u64::from(needs.outgoing_bytes) > PAGE as u64 / 2;
+        let saved = if probes { frame.to_save() | BX.set() } else { frame.to_save() };
+        let pushed = (saved & mode.general()) - if has_pointer { BP.set() } else { RegSet::EMPTY };
         let vectors = frame.to_save() & mode.vectors();
         let top = u64::from(word) * (1 + u64::from(has_pointer) + pushed.len() as u64);
         let outgoing = needs.outgoing_bytes.next_multiple_of(if needs.dynamic { align } else { frame.locals_align });
@@ -50,7 +54,18 @@ impl Plan {
         if mode.is_64() && stays_put && !needs.no_red_zone && size <= RED_ZONE {
             (size, locals) = (0, locals - size);
         }
-        Self { mode, has_pointer, dynamic: needs.dynamic, realign, pushed, vectors, top: top as i64, size, locals }
+        Self {
+            mode,
+            has_pointer,
+            dynamic: needs.dynamic,
+            probes,
+            realign,
+            pushed,
+            vectors,
+            top: top as i64,
+            size,
+            locals,
+        }
     }
 
     fn word(&self) -> i64 {
@@ -116,8 +131,19 @@ impl Plan {
             self.note_depth(depth, out);
             out.push(Inst::unwind(Unwind::Saved(reg, -depth)));
         }
-        if self.size > 0 {
-            out.push(self.adjust(X::SubImm, self.size));
+        let probed = if self.probes { self.size / PAGE * PAGE } else { 0 };
+        if probed > 0 {
+            out.push(mode.inst(X::Lea, word, &[BX], Mem::based(SP, -probed)));
+            out.extend((!self.has_pointer).then(|| Inst::unwind(Unwind::Cfa(BX, depth + probed))));
+            out.extend([self.adjust(X::SubImm, PAGE), mode.inst(X::OrImm, 4, &[], Mem::based(SP, 0))]);
+            out.extend([
+                mode.inst(X::Cmp, word, &[SP], BX),
+                mode.bare(if mode.is_64() { X::Probe64 } else { X::Probe32 }),
+            ]);
+            self.note_depth(depth + probed, out);
+        }
+        if self.size > probed {
+            out.push(self.adjust(X::SubImm, self.size - probed));
             self.note_depth(self.depth(), out);
         }
         for (reg, offset, place) in self.saved_vectors() {

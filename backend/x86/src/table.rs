@@ -367,6 +367,9 @@ instructions! {
 
     Push = row("push M", 0x50, READ, Keep).only(Opcode);
     Pop = row("pop M", 0x58, WRITE, Keep).only(Opcode);
+    /// Back over the three instructions that probe a page of the stack.
+    Probe32 = row("jne .-12", 0x75f2, BARE, Read);
+    Probe64 = row("jne .-14", 0x75f0, BARE, Read);
     Leave = bare("leave", 0xc9);
     Jump = bare("jmp T", 0xe9).kind(Kind::Jump);
     Branch = row("j? T", 0x0f80, BARE, Read).kind(Kind::Branch);

@@ -63,6 +63,7 @@ impl Lower<'_> {
                 FramePointer::NonLeaf => self.body.insts.values().any(calls),
                 FramePointer::All => true,
             },
+            probes: attribute("probe-stack").is_some() && self.cx.desc.unwinding.is_some(),
             no_red_zone: signature.attrs.has(FnFlags::NOREDZONE),
             forced_align: (signature.attrs.align_stack.map(|align| align.bytes() as u32))
                 .or(attribute("stackrealign").map(|_| self.cx.desc.stack_align)),

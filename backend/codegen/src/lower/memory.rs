@@ -5,8 +5,8 @@ use spillc_ir::{self as ir, Align, TypeData};
 
 use super::lifetimes::Place;
 use super::{Lower, Lowered};
-use crate::lir::{Access, Op, SlotKind, Ty, Value, Values};
-use crate::target::Leaf;
+use crate::lir::{Access, Builder, Cond, Op, SlotKind, Ty, Value, Values};
+use crate::target::{Leaf, PAGE};
 
 impl Access {
     /// The access of `bytes` bytes that lie `offset` further on.
@@ -103,7 +103,10 @@ impl Lower<'_> {
         let bytes = self.b.add_imm(bytes, slack + stack_align - 1);
         let bytes = self.b.and_imm(bytes, -stack_align);
         self.b.func.tables.needs.dynamic = true;
-        let start = self.b.push_one(Op::Allocate, &[bytes], pointer);
+        let start = match self.b.func.tables.needs.probes {
+            true => self.allocate_by_pages(bytes),
+            false => self.b.push_one(Op::Allocate, &[bytes], pointer),
+        };
         Ok(if slack > 0 { self.round_up(start, align as i64) } else { start })
     }
 
@@ -119,6 +122,20 @@ impl Lower<'_> {
         let slot = self.b.slot(SlotKind::Local, size.max(1) + u64::from(slack), slot_align);
         let start = self.b.slot_address(slot, 0);
         if by_hand { self.round_up(start, align.into()) } else { start }
+    }
+
+    /// Takes `bytes` from the stack a page at a time, and touches each.
+    fn allocate_by_pages(&mut self, bytes: Value) -> Value {
+        let pointer = self.cx.desc.pointer();
+        let (page, touch) = (self.b.int(pointer, PAGE), Access { bytes: 1, volatile: true, ..Access::default() });
+        let step = |b: &mut Builder, state: &[Value]| {
+            let goes_on = b.icmp(Cond::Ugt, state[0], page);
+            let size = b.select(goes_on, page, state[0]);
+            let start = b.push_one(Op::Allocate, &[size], pointer);
+            b.load_as(Ty::I8, start, touch);
+            (smallvec![b.sub(state[0], size), start], goes_on)
+        };
+        self.b.repeat(&[bytes, bytes], step)[1]
     }
 
     fn round_up(&mut self, address: Value, align: i64) -> Value {

@@ -65,7 +65,8 @@ impl Combiner<'_> {
             let joins =
                 matches!(op, Op::Store(access) if !access.volatile && self.func.ty(self.func.args(inst)[1]).is_int());
             let same_base = |&first: &Inst| self.func.args(first)[0] == self.func.args(inst)[0];
-            if !op.is_pure() && !(joins && stores.len() < WINDOW && stores.first().is_none_or(same_base)) {
+            let extends_run = joins && stores.len() < WINDOW && stores.first().is_none_or(same_base);
+            if !op.is_pure() && !extends_run {
                 self.merge_stores(&mut stores);
             }
             match op {

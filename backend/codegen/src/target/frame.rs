@@ -6,6 +6,9 @@ use spillc_ir::Convention;
 use super::RegSet;
 use crate::lir::Slot;
 
+/// The size of the smallest guard page.
+pub const PAGE: i64 = 4096;
+
 /// What is known of a frame before registers are allocated.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Needs {
@@ -26,6 +29,8 @@ pub struct Needs {
     pub return_address: bool,
     pub returns_twice: bool,
     pub no_red_zone: bool,
+    /// From `"probe-stack"`: the stack is touched at every [`PAGE`] as it grows, so that no guard page is skipped.
+    pub probes: bool,
     /// From `alignstack` or `"stackrealign"`: realign the stack to this, whatever the caller did.
     pub forced_align: Option<u32>,
     /// The most bytes of stack arguments that any of its calls stores.

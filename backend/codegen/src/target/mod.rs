@@ -8,7 +8,7 @@ mod regs;
 use std::ops::RangeInclusive;
 
 pub use abi::{CallLayout, Leaf, Param, Passing, Piece, Place, Scalar, Signature};
-pub use frame::{Area, Frame, Needs};
+pub use frame::{Area, Frame, Needs, PAGE};
 pub use parts::{Part, Parts};
 pub use regs::{PReg, RegSet};
 use spillc_ir::{Arch, FloatKind};

@@ -155,7 +155,7 @@ impl Select<'_, '_> {
     pub(super) fn extend(&mut self, value: Value, from: u32, signed: bool, result: Value) {
         let is_done = match self.func.view(value) {
             _ if from != 32 || self.is_wide(value) => false,
-            Some((Op::Load(access), _)) if signed => access.signed || access.bytes < 4 && !access.signed,
+            Some((Op::Load(access), _)) if signed => access.signed || access.bytes < 4,
             Some((Op::Extend { signed: true, .. }, _)) => signed,
             _ => !signed && self.is_zero_extended(value),
         };
