@@ -1,6 +1,6 @@
 //! A run of the fuzzer. A seed decides the program, and also the target, CPU and compiler that it meets.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -19,11 +19,13 @@ use crate::problem::Problem;
 use crate::spec::{Flags, Phase};
 use crate::{parallel, process};
 
-/// One message from a compiler is one bug, but a wrong result may have many causes, so several of those are reduced.
+/// One message from a compiler, or a missing helper, is one bug, but a wrong result may have many causes, so several of those are reduced.
 const REDUCED_PER_KIND: u64 = 6;
 const REDUCTION_TIME: Duration = Duration::from_secs(60);
 /// If this many programs cannot be judged before any can, none will be.
 const HOPELESS: u64 = 20;
+/// Wrong results are slow to reduce, so the search has this long to itself.
+const HEAD_START: Duration = Duration::from_secs(10);
 const TICK: Duration = Duration::from_millis(100);
 
 /// CPUs that differ in their instructions. The AVR devices have room for a generated program.
@@ -75,6 +77,9 @@ pub(crate) struct Tally {
     distinct: BTreeSet<(Arch, String, BTreeSet<&'static str>)>,
     /// The seeds that are being compiled or run, since when.
     running: BTreeMap<u64, Instant>,
+    /// Findings that are saved but not yet reduced, with their names.
+    backlog: VecDeque<(String, Finding)>,
+    reducing_time: Duration,
     /// Summaries that have not been shown yet.
     news: Vec<String>,
 }
@@ -143,10 +148,27 @@ impl Campaign {
                     }
                 }
             });
-            parallel::map(&vec![(); threads], threads, |()| while self.step(tally, start).is_some() {});
+            parallel::map(&vec![(); threads], threads, |()| self.work(tally, start));
             drop(finished);
         });
         tally.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Searches, giving about a quarter of the time to reductions, and then finishes those.
+    fn work(&self, tally: &Mutex<Tally>, start: Instant) {
+        let next =
+            |wanted: &dyn Fn(&Tally) -> bool| Some(lock(tally)).filter(|tally| wanted(tally))?.backlog.pop_front();
+        let is_due = |tally: &Tally| {
+            let does_not_build = tally.backlog.front().is_some_and(|entry| entry.1.failure.phase != Phase::Run);
+            does_not_build || tally.reducing_time * 4 < start.elapsed() && start.elapsed() > HEAD_START
+        };
+        while self.step(tally, start).is_some() {
+            next(&is_due).into_iter().for_each(|entry| self.reduce(entry, false, tally));
+        }
+        let end = Instant::now();
+        while let Some(entry) = next(&|_| true) {
+            self.reduce(entry, end.elapsed() > REDUCTION_TIME, tally);
+        }
     }
 
     /// Tries the next seed, if the run goes on.
@@ -193,7 +215,7 @@ impl Campaign {
         Some(())
     }
 
-    /// Counts a failure and, unless there have been enough like it, saves it: whole at once, and then reduced.
+    /// Counts a failure and, unless there have been enough like it, saves it whole and has it reduced.
     fn keep(&self, seed: u64, finding: Finding, tally: &Mutex<Tally>) -> Result<(), String> {
         let (arch, kind) = (finding.subject.arch, finding.failure.kind.clone());
         let earlier = {
@@ -201,23 +223,44 @@ impl Campaign {
             let count = tally.failures.entry((arch, kind.clone())).or_default();
             std::mem::replace(count, *count + 1)
         };
-        if earlier >= if finding.failure.phase == Phase::Run { REDUCED_PER_KIND } else { 1 } {
+        if earlier
+            >= if finding.failure.phase == Phase::Run && kind != "undefined fault" { REDUCED_PER_KIND } else { 1 }
+        {
             return Ok(());
         }
         let words: Vec<&str> =
             kind.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).take(4).collect();
         let name = format!("{arch}-{}-{seed}", words.join("-").to_lowercase());
         finding.save(&self.out, &name)?;
-        let finding = finding.reduce(REDUCTION_TIME);
-        if !lock(tally).distinct.insert((arch, kind, finding.operations())) {
-            Finding::discard(&self.out, &name);
-            return Ok(());
+        match finding.failure.phase {
+            Phase::Run => lock(tally).backlog.push_back((name, finding)),
+            _ => lock(tally).backlog.push_front((name, finding)),
         }
-        let summary = finding.summary(&finding.save(&self.out, &name)?);
-        let mut tally = lock(tally);
-        tally.findings += 1;
-        tally.news.push(summary);
         Ok(())
+    }
+
+    /// Replaces a saved finding by its reduction, or drops it if it is like another. When time is up, one of the same
+    /// kind is like enough.
+    fn reduce(&self, (name, finding): (String, Finding), is_late: bool, shared: &Mutex<Tally>) {
+        let (arch, kind, start) = (finding.subject.arch, finding.failure.kind.clone(), Instant::now());
+        if is_late && lock(shared).distinct.iter().any(|known| (known.0, &known.1) == (arch, &kind)) {
+            return Finding::discard(&self.out, &name);
+        }
+        let reduced = catch_unwind(AssertUnwindSafe(|| finding.reduce(REDUCTION_TIME)));
+        let mut tally = lock(shared);
+        tally.reducing_time += start.elapsed();
+        let saved = match reduced {
+            Ok(finding) if !tally.distinct.insert((arch, kind, finding.operations())) => {
+                return Finding::discard(&self.out, &name);
+            }
+            Ok(finding) => finding.save(&self.out, &name).map(|spec| finding.summary(&spec)),
+            Err(panic) => Err(format!("the reducer crashed on {name}: {}", crate::panic_message(&*panic))),
+        };
+        tally.findings += 1;
+        match saved {
+            Ok(summary) => tally.news.push(summary),
+            Err(error) => tally.error = Some(error),
+        }
     }
 
     fn keep_hang(&self, seed: u64, tally: &Mutex<Tally>) {

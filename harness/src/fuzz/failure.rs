@@ -85,6 +85,7 @@ fn kind(phase: Phase, problem: &Problem) -> String {
     if let Some(pass) = pass.filter(|_| !message.contains("failed:")) {
         return format!("crash in {pass}");
     }
+    let message = message.split(" in function").next().unwrap_or(message);
     let is_particular = |word: &str| word.contains(|c: char| c.is_ascii_digit() || "`'\"/@%<".contains(c));
     let is_filler = |word: &str| ["failed", "error", "ERROR", "LLVM", ""].contains(&word);
     let words = message

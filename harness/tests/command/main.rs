@@ -6,6 +6,7 @@ mod bench;
 mod compilers;
 mod docs;
 mod expectations;
+mod fuzzing;
 mod input;
 mod library;
 mod reports;
@@ -32,6 +33,7 @@ fn main() {
         compilers::trials,
         docs::trials,
         expectations::trials,
+        fuzzing::trials,
         input::trials,
         library::trials,
         reports::trials,

@@ -1,6 +1,6 @@
 //! Statements, and control flow other than counted loops.
 
-use spillc_ir::IntPredicate;
+use spillc_ir::{Arch, IntPredicate};
 
 use super::function::Function;
 use super::{Ty, Var};
@@ -21,8 +21,12 @@ impl<'p> Function<'p> {
         if is_managed && self.trips <= 16 && self.one_in(4) {
             return self.statepoint();
         }
+        // Loops are where optimisers take most liberties, so every program may have them.
+        if self.trips == 1 && self.budget > 0 && self.one_in(8) {
+            return self.counted_loop();
+        }
         let when = |holds: bool, weight: u32| if holds && self.budget > 0 { weight } else { 0 };
-        let statements: [(u32, Statement<'p>); 19] = [
+        let statements: [(u32, Statement<'p>); 20] = [
             (16, Self::assign),
             (8, Self::store),
             (3, Self::update),
@@ -31,6 +35,7 @@ impl<'p> Function<'p> {
             (when(true, 1), Self::store_bytewise),
             (when(self.trips <= 16, 1), Self::block_move),
             (when(true, 2), Self::link_pointers),
+            (when(self.trips <= 4, if self.arch == Arch::Avr { 8 } else { 1 }), Self::link_nodes),
             (when(true, 1), Self::atomic),
             (when(true, 6), Self::conditional),
             (when(true, 2), Self::switch),
@@ -122,19 +127,27 @@ impl<'p> Function<'p> {
         let mut arms: Vec<_> = (0..self.rng.usize(2..7)).map(|_| self.block()).collect();
         let mut keys: Vec<u128> =
             (0..span.into()).map(|n: u128| first.wrapping_add(n * spacing) & mask(width)).collect();
-        keys.retain(|_| !self.one_in(5));
+        let is_total = self.one_in(4);
+        keys.retain(|_| is_total || !self.one_in(5));
         keys.sort_unstable();
         keys.dedup();
         arms.truncate(keys.len() + 1);
         let end = self.block();
         let mut text = format!("switch {value}, {} [", self.edge(arms[0]));
         for (key, n) in keys.into_iter().zip(1..) {
-            let arm = arms.get(n).copied().unwrap_or_else(|| if self.one_in(6) { end } else { self.pick(&arms) });
+            let arm = arms
+                .get(n)
+                .copied()
+                .unwrap_or_else(|| if self.one_in(6) { end } else { self.pick(&arms[is_total.into()..]) });
             text += &format!(" {}, {}", Var::int(width, key), self.edge(arm));
         }
         self.line(text + " ]");
         for (index, &arm) in arms.iter().enumerate() {
             self.enter(arm);
+            if is_total && index == 0 {
+                self.line("unreachable");
+                continue;
+            }
             self.scoped(|this| if this.one_in(4) { this.statement() } else { this.assign() });
             let next = arms.get(index + 1).copied().filter(|_| self.one_in(5));
             self.jump(next.unwrap_or(end));

@@ -1,6 +1,6 @@
 //! Values: every operation at every width, in the shapes that selectors and optimisers look for.
 
-use spillc_ir::{FloatPredicate, IntPredicate};
+use spillc_ir::{Arch, FloatPredicate, IntPredicate};
 
 use super::function::{Function, list};
 use super::{Ty, Var};
@@ -223,7 +223,18 @@ impl<'p> Function<'p> {
 
     fn builtin(&mut self, width: u32, depth: u32) -> Var {
         let (a, no) = (self.integer(width, depth), Var::int(1, 0));
-        match self.rng.u8(..10) {
+        match self.rng.u8(..13) {
+            10 => self.emit(a.ty, format_args!("freeze {a}")),
+            11 => {
+                let (amount, name) = (self.amount(width), self.pick(&["sshl.sat", "ushl.sat"]));
+                self.apply(name, &[&a, &amount])
+            }
+            12 if width > 1 => {
+                let (b, name) = (self.operand(width, depth), self.pick(&["scmp", "ucmp"]));
+                let call = self.intrinsic("i8", &format!("{name}.i8.i{width}"), &[&a, &b]);
+                let order = self.emit(Ty::Int(8), call);
+                self.fitted(&order, width)
+            }
             0 if width.is_multiple_of(16) => self.apply("bswap", &[&a]),
             1 => self.apply("abs", &[&a, &no]),
             2 => match self.pick(&["ctlz", "cttz", "ctpop", "bitreverse"]) {
@@ -381,8 +392,10 @@ impl<'p> Function<'p> {
                 self.select(&condition, &a, &b)
             }
             5 => {
-                match (self.float(width, depth - 1), self.pick(&["fneg", "fabs", "sqrt", "floor", "trunc", "copysign"]))
-                {
+                // The last three are library calls, which on AVR take either width, depending on the library.
+                let names = ["fneg", "fabs", "copysign", "sqrt", "floor", "trunc"];
+                let names = &names[..if self.arch == Arch::Avr && width == 64 { 3 } else { 6 }];
+                match (self.float(width, depth - 1), self.pick(names)) {
                     (a, "fneg") => self.emit(ty, format_args!("fneg {a}")),
                     (a, "copysign") => {
                         let sign = self.float(width, 0);

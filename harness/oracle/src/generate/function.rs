@@ -129,7 +129,12 @@ impl<'p> Function<'p> {
 
     pub fn branch(&mut self, condition: &Var, if_true: Label, if_false: Label) {
         let (if_true, if_false) = (self.edge(if_true), self.edge(if_false));
-        self.line(format_args!("br {condition}, {if_true}, {if_false}"));
+        let weights = match self.rng.u8(..16) {
+            0 => ", !prof !{!\"branch_weights\", i32 1, i32 2000}",
+            1 => ", !prof !{!\"branch_weights\", i32 2000, i32 1}",
+            _ => "",
+        };
+        self.line(format_args!("br {condition}, {if_true}, {if_false}{weights}"));
     }
 
     /// Goes on in a block whose edges all exist.

@@ -116,7 +116,7 @@ impl Function<'_> {
     }
 
     fn plan(&mut self) -> (Plan, usize) {
-        let is_long = self.trips == 1 && self.one_in(12);
+        let is_long = self.trips == 1 && self.one_in(8);
         loop {
             let trips = if is_long { self.pick(&[127, 128, 129, 255, 256, 257]) } else { self.rng.i128(1..10) };
             let (width, step, shape) =
@@ -291,7 +291,7 @@ impl Function<'_> {
     }
 
     /// An address for `size` bytes that follows a counter of some loop around this point.
-    pub fn affine_address(&mut self, size: u64) -> Option<Var> {
+    pub fn affine_address(&mut self, size: u64, object: fn(&mut Self) -> (Var, u64)) -> Option<Var> {
         let count = self.inductions.len();
         let index = (count > 0 && !self.one_in(5)).then(|| self.rng.usize(..count).max(self.rng.usize(..count)))?;
         let (mut index, mut values) = match self.inductions[index].clone() {
@@ -304,7 +304,7 @@ impl Function<'_> {
         let bits = self.arch.pointer_bits();
         for _ in 0..self.rng.u8(..4) {
             let (width, small) = (index.width(), self.rng.u128(1..4));
-            let (kind, to) = (self.rng.u8(..8), (self.pick(&[8, 16, 32, bits, bits, bits]), self.rng.bool()));
+            let (kind, to) = (self.rng.u8(..11), (self.pick(&[8, 16, 32, bits, bits, bits]), self.rng.bool()));
             let term = if self.rng.bool() { small } else { self.bits(width) };
             index = match kind {
                 0 => self.with("add", &index, term),
@@ -315,18 +315,24 @@ impl Function<'_> {
                 2 => self.binary("sub", &Var::int(width, term), &index),
                 3 => self.with("shl", &index, small),
                 4 => self.with("mul", &index, small + 2),
+                5 => {
+                    let factor = self.opaque(width, small + 2);
+                    self.binary("mul", &index, &factor)
+                }
+                6 => self.with("or", &index, small),
                 _ => self.resize(&index, to.0, to.1),
             };
             let change = |value: u128| match kind {
                 0 | 1 => value.wrapping_add(term),
                 2 => term.wrapping_sub(value),
                 3 => value << small,
-                4 => value.wrapping_mul(small + 2),
+                4 | 5 => value.wrapping_mul(small + 2),
+                6 => value | small,
                 _ => resized(value, width, to),
             };
             values.iter_mut().for_each(|value| *value = change(*value) & mask(index.width()));
         }
-        let ((base, room), stride) = (self.object(), self.pick(&[1, 1, size, size, 2, 3, 4, 12]));
+        let ((base, room), stride) = (object(self), self.pick(&[1, 1, size, size, 2, 3, 4, 12]));
         let offset = |value: u128| resized(value, index.width(), (bits, true)).wrapping_mul(stride.into());
         let distances = values.iter().map(|&value| signed(offset(value).wrapping_sub(offset(values[0])), bits));
         let (low, high) = (distances.clone().min()?, distances.max()?);

@@ -1,10 +1,12 @@
 //! Addresses and accesses: displacements at the limits of each target's encodings, and frames of every kind.
 
-use spillc_ir::Arch;
+use spillc_ir::{Arch, IntPredicate};
 
 use super::function::Function;
 use super::{ARRAY_BYTES, OUT_BYTES, ROOM, Ty, Var};
+use crate::{Datum, Stub};
 
+const TABLE_BYTES: u64 = 48;
 /// The first displacement that some addressing mode cannot hold.
 const LIMITS: [i64; 7] = [64, 128, 256, 4096, 32_768, 524_288, 1 << 31];
 
@@ -61,7 +63,7 @@ impl Function<'_> {
 
     /// The address of `size` bytes, at most 32.
     fn address(&mut self, size: u64) -> Var {
-        if let Some(address) = self.affine_address(size) {
+        if let Some(address) = self.affine_address(size, Self::object) {
             return address;
         }
         let managed = self.existing(|ty| ty == Ty::Managed).filter(|_| size <= 16 && self.rng.bool());
@@ -105,6 +107,17 @@ impl Function<'_> {
         (self.address(size), 1)
     }
 
+    /// Constants, which on AVR may be in flash. A pointer there is spelled like a managed one.
+    fn table(&mut self) -> (Var, u64) {
+        if self.arch == Arch::Avr && self.rng.bool() {
+            return (
+                Var { ty: Ty::Managed, ..self.filled("@flash", "addrspace(1) constant", TABLE_BYTES) },
+                TABLE_BYTES,
+            );
+        }
+        (self.filled("@table", "constant", TABLE_BYTES), TABLE_BYTES)
+    }
+
     fn cell(&mut self, size: u64) -> Var {
         self.filled(&format!("@cell{size}"), "global", size)
     }
@@ -120,10 +133,13 @@ impl Function<'_> {
             let whole = self.load(Ty::Int(width.next_multiple_of(8)));
             return self.fitted(&whole, width);
         }
-        let (address, align) = match self.one_in(12) {
+        let (address, align) = match self.one_in(8) {
             true => {
-                let (table, index) = (self.filled("@table", "constant", 48), self.below(8, 32));
-                (self.element(&table, 1, &index), 1)
+                let address = self.affine_address(self.bytes_of(ty), Self::table).unwrap_or_else(|| {
+                    let (table, index) = (self.table().0, self.below(8, 32));
+                    self.element(&table, 1, &index)
+                });
+                (address, 1)
             }
             false => self.place(ty),
         };
@@ -212,8 +228,9 @@ impl Function<'_> {
     }
 
     fn transfer(&mut self, name: &str, to: &Var, from: &Var, size: &Var) {
-        let spaces = if name == "memset" { "p0" } else { "p0.p0" };
-        let call = self.intrinsic("void", &format!("{name}.{spaces}.{}", size.ty), &[to, from, size, &Var::int(1, 0)]);
+        let pointers = [to, from].into_iter().filter(|operand| operand.width() == 0);
+        let spaces: String = pointers.map(|pointer| if pointer.ty == Ty::Managed { ".p1" } else { ".p0" }).collect();
+        let call = self.intrinsic("void", &format!("{name}{spaces}.{}", size.ty), &[to, from, size, &Var::int(1, 0)]);
         self.line(call);
     }
 
@@ -225,7 +242,7 @@ impl Function<'_> {
             "memset" if self.rng.bool() => self.constant(Ty::Int(8)),
             "memset" => self.integer(8, 0),
             "memmove" => self.address(most.into()),
-            _ => self.filled("@table", "constant", 48),
+            _ => self.filled("@table", "constant", TABLE_BYTES),
         };
         self.transfer(name, &to, &from, &size);
     }
@@ -244,6 +261,37 @@ impl Function<'_> {
             self.line(format_args!("store {filler}, {place}, align 1"));
         }
         self.observe(&back);
+    }
+
+    /// Builds a linked structure from nodes that a stub hands out, as a driver's queue does. The nodes are never read as
+    /// numbers, so addresses may stay in them.
+    pub fn link_nodes(&mut self) {
+        let (mut nodes, mut last) = (vec![self.new_node()], None);
+        for _ in 0..self.rng.u8(3..9) {
+            if self.one_in(3) {
+                nodes.push(self.new_node());
+                continue;
+            }
+            let [value, place] = [(); 2].map(|()| {
+                let (node, field) = (self.pick(&nodes), self.pick(&[0, 0, 1, 2, 8]));
+                self.offset(&node, field)
+            });
+            self.line(format_args!("store {value}, {place}, align 1"));
+            last = Some((value, place));
+        }
+        if let Some((value, place)) = last {
+            let back = self.emit(Ty::Ptr, format_args!("load volatile ptr, {place}, align 1"));
+            let is_same = self.compare(IntPredicate::Eq, &back, &value);
+            self.absorb(&is_same);
+        }
+    }
+
+    fn new_node(&mut self) -> Var {
+        let (name, at) = (self.fresh("node"), self.rng.i64(0..32));
+        self.heading.extend([format!("declare ptr @{name}()"), "@nodes = global [48 x i8] zeroinitializer".into()]);
+        let node = self.emit(Ty::Ptr, format_args!("call ptr @{name}()"));
+        self.stubs.push(Stub { name, returns: vec![Datum::Address("nodes".into(), at)] });
+        node
     }
 
     pub fn atomic(&mut self) {

@@ -103,8 +103,7 @@ pub fn generate(arch: Arch, seed: u64, statepoints: bool) -> Subject {
     let mut rng = Rng::with_seed(seed);
     loop {
         let (text, scenario) = Program::new(arch, rng.fork()).write(statepoints);
-        let mut module =
-            spillc_ir::parse(&text).unwrap_or_else(|error| panic!("seed {seed} is invalid: {error}\n{text}"));
+        let mut module = spillc_ir::parse(&text).unwrap_or_else(|error| panic!("seed {seed} is invalid: {error}"));
         if let Ok(behaviour) = mend_flags(&mut module, arch, &scenario, STEPS) {
             return Subject { arch, text: module.to_string(), module, run: Some((scenario, behaviour)) };
         }

@@ -166,11 +166,13 @@ impl<'a> Machine<'a> {
             Memset | MemsetInline => _ = self.library("memset", &[arg(0), arg(1), arg(2)])?,
             VaStart => self.start_variadic(frame, arg(0))?,
             VaCopy => self.copy(arg(0), arg(1), (self.pointer_bits / 8).into())?,
-            StackSave => return Ok(Val::int(self.stack.len() as u128 + 1)),
-            StackRestore => match arg(0).require("a stack restored to")? {
-                0 => return Err(undefined("a stack restored to null")),
-                height => self.unwind(height as usize - 1),
-            },
+            // An empty alloca marks the height.
+            StackSave => return self.allocate_local(0, 1).map(Val::from),
+            StackRestore => {
+                let is_mark = |&id: &_| Some(id) == arg(0).object && self.memory[id].size == 0;
+                let mark = self.stack.iter().rposition(is_mark);
+                self.unwind(1 + mark.ok_or_else(|| undefined("a stack restored to where it was not saved"))?);
+            }
             LifetimeStart | LifetimeEnd => {
                 if let Some(id) = arg(args.len() - 1).object.filter(|id| self.stack.contains(id)) {
                     self.memory.forget(id);

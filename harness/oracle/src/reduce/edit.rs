@@ -176,8 +176,9 @@ impl<'a> Draft<'a> {
         self.scenario.as_mut()?.call.as_mut().filter(|call| call.function == self.module.global_name(global))
     }
 
+    /// Whether no call within the program that runs depends on the function's type.
     fn is_free_to_change(&mut self, global: Global) -> bool {
-        self.scenario.is_none() || self.call_of(global).is_some()
+        !self.profile.arguments.contains_key(&global) || self.call_of(global).is_some()
     }
 
     fn change_signature(&mut self, global: Global, change: impl FnOnce(&mut SignatureData)) -> Option<()> {
@@ -240,8 +241,11 @@ impl<'a> Draft<'a> {
                 let old =
                     self.module.find_global(old.map_or("main", |call| &call.function)).filter(|&old| old != global)?;
                 let types: Vec<Type> = self.module[signature].params.iter().map(|param| param.ty).collect();
-                let seen = types.into_iter().zip(profile.arguments.get(&global)?);
-                let args = seen.map(|(ty, datum)| self.argument(ty, Some(datum))).collect::<Option<_>>()?;
+                let seen = types
+                    .into_iter()
+                    .enumerate()
+                    .map(|(n, ty)| (ty, profile.arguments.get(&global).and_then(|args| args.get(n))));
+                let args = seen.map(|(ty, datum)| self.argument(ty, datum)).collect::<Option<_>>()?;
                 self.scenario.as_mut()?.call = Some(Call { function: self.module.global_name(global).into(), args });
                 self.module[global].linkage = Linkage::External;
                 self.change_signature(global, |signature| signature.convention = Convention::C)?;

@@ -15,6 +15,8 @@ use self::edit::{Draft, Edit, PASSES};
 use crate::interpret::{Profile, profile};
 use crate::{Scenario, Subject, interpret};
 
+const COARSE_PARTS: usize = 8;
+
 struct Reducer<'a> {
     best: Subject,
     profile: Profile,
@@ -30,18 +32,9 @@ pub fn reduce(subject: Subject, deadline: Instant, still_fails: &mut dyn FnMut(&
     let profile = profile_of(&subject);
     let mut reducer =
         Reducer { best: subject, profile, sweep: true, tried: FxHashSet::default(), still_fails, deadline };
-    loop {
-        let before = size(&reducer.best);
-        for (pass, in_bulk) in PASSES {
-            reducer.sweep = true;
-            let is_clean = reducer.candidate(&[]).is_some_and(|swept| size(&swept) >= size(&reducer.best));
-            reducer.sweep = is_clean || reducer.attempt(&[]);
-            reducer.run(pass, in_bulk);
-        }
-        if size(&reducer.best) == before {
-            return reducer.best;
-        }
-    }
+    // Coarse rounds take large bites cheaply, and leave the costly search for single places less to do.
+    while reducer.round(COARSE_PARTS) || reducer.round(usize::MAX) {}
+    reducer.best
 }
 
 /// Every accepted edit lowers this, so reduction ends.
@@ -63,10 +56,22 @@ fn profile_of(subject: &Subject) -> Profile {
 }
 
 impl Reducer<'_> {
-    fn run(&mut self, pass: edit::Pass, in_bulk: bool) {
+    /// Tries every pass, on at most about `parts` parts of its places, and says whether anything was gained.
+    fn round(&mut self, parts: usize) -> bool {
+        let before = size(&self.best);
+        for (pass, in_bulk) in PASSES {
+            self.sweep = true;
+            let is_clean = self.candidate(&[]).is_some_and(|swept| size(&swept) >= size(&self.best));
+            self.sweep = is_clean || self.attempt(&[]);
+            self.run(pass, in_bulk, parts);
+        }
+        size(&self.best) < before
+    }
+
+    fn run(&mut self, pass: edit::Pass, in_bulk: bool, parts: usize) {
         let mut edits = pass(&self.best, &self.profile);
         let mut chunk = if in_bulk { edits.len() } else { 1 };
-        while chunk > 0 {
+        while chunk > 0 && edits.len() / chunk <= parts {
             let mut start = 0;
             while start < edits.len() && Instant::now() < self.deadline {
                 match self.attempt(&edits[start..edits.len().min(start + chunk)]) {
@@ -96,14 +101,18 @@ impl Reducer<'_> {
         let (module, scenario) = draft.finish(self.sweep);
         let is_wanted = |name: &str| scenario.as_ref().is_some_and(|scenario| mentions(scenario, name));
         let text = tidy::without_unused_globals(&module.to_string(), self.sweep, &is_wanted);
-        let module = spillc_ir::parse(&text).ok()?;
+        // A variable that is still used cannot go, or the program would not link.
+        let declared = |module: &spillc_ir::Module| {
+            module.globals.values().filter(|data| data.as_variable().is_some() && data.is_declaration()).count()
+        };
+        let module = spillc_ir::parse(&text).ok().filter(|module| declared(module) <= declared(&self.best.module))?;
         let run = match scenario.zip(self.best.run.as_ref()) {
             Some((mut scenario, (_, before))) => {
+                scenario.stubs.retain(|stub| module.find_global(&stub.name).is_some());
                 let whole = scenario.clone();
                 scenario
                     .memory
                     .retain(|region| module.find_global(&region.name).is_some() || mentions(&whole, &region.name));
-                scenario.stubs.retain(|stub| module.find_global(&stub.name).is_some());
                 let behaviour = interpret(&module, self.best.arch, &scenario, allowance(before.steps)).ok()?;
                 Some((scenario, behaviour))
             }
