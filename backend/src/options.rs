@@ -30,7 +30,7 @@ Optimisation:
   -O0 -O1 -O2 -O3 -Os         Default: -O2
 
 Checking:
-  -verify-machineinstrs       Check the result of each pass, and every register allocation
+  -verify-machineinstrs       Check the low IR, and every register allocation
   -stress=MODE,...            Make small programs hard: `registers` shrinks the register file, `witness` takes the
                               allocator's last resort everywhere, `frame` pads frames past short displacements
 

@@ -37,7 +37,7 @@ pub type Runtime<'a> = &'a (dyn Fn(&str) -> Option<Module> + Sync);
 #[derive(Clone, Copy, Default)]
 pub struct Config<'a> {
     pub level: Level,
-    /// Check each pass's guarantees, and each allocation symbolically.
+    /// Check the low IR, and each allocation symbolically.
     pub verify: bool,
     /// Only an object will be asked for, so instructions need not be kept once they are encoded.
     pub object_only: bool,

@@ -16,10 +16,13 @@ pub(crate) fn compile(
 ) -> Result<Code, Error> {
     let (target, name) = (cx.target, cx.module.global_name(global));
     let optimise = lower::level_of(cx, function) != Level::None;
-    let dump = |stage: &str, text: &dyn std::fmt::Display| {
+    let internal = |fault: String| Error::new(cx.module[global].position, format!("internal error: {fault}"));
+    let inspect = |stage: &str, func: &lir::Function, cfg: &lir::Cfg, legal| {
         if cx.config.dump == Some(name) {
-            eprintln!("; {name}, {stage}\n{text}");
+            eprintln!("; {name}, {stage}\n{func}");
         }
+        let verdict = if cx.config.verify { func.verify(cfg, legal) } else { Ok(()) };
+        verdict.map_err(|fault| internal(format!("the {stage} form of `{name}` is wrong in {fault}")))
     };
 
     let mut whole = lower::lower(cx, global, function, body)?;
@@ -39,7 +42,7 @@ pub(crate) fn compile(
         cfg.estimate(&whole);
         opt::sink(&mut whole, &cfg);
     }
-    dump("whole", &whole);
+    inspect("whole", &whole, &cfg, None)?;
 
     let edges = |func: &lir::Function| cfg.order.iter().map(|&block| func.blocks[block].succs.len()).sum::<usize>();
     let (before, mut legal) = (edges(&whole), legalize::legalize(whole, &cfg, target));
@@ -52,7 +55,7 @@ pub(crate) fn compile(
     let cfg = if optimise { opt::copy_returns(&mut legal, cfg) } else { cfg };
     let mut cfg = opt::split_critical_edges(&mut legal, cfg);
     cfg.estimate(&legal);
-    dump("legal", &legal);
+    inspect("legal", &legal, &cfg, Some(cx.desc))?;
     let fault = cx.config.planted();
     fault.inspect(|fault| fault.in_legal(&mut legal));
 
@@ -66,9 +69,7 @@ pub(crate) fn compile(
         Refusal::Unsatisfiable(site) => {
             Error::new(at(site), "this inline assembly asks for more registers than there are, or for reserved ones")
         }
-        Refusal::Wrong(fault) => {
-            Error::new(at(Site::NONE), format!("internal error: the allocation of `{name}` is wrong in {fault}"))
-        }
+        Refusal::Wrong(fault) => internal(format!("the allocation of `{name}` is wrong in {fault}")),
     })?;
     let size = code.frame.locals_size + u64::from(code.frame.needs.outgoing_bytes);
     if size > cx.desc.max_frame {

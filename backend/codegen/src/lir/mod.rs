@@ -14,6 +14,7 @@ mod known;
 mod op;
 mod print;
 mod symbol;
+mod verify;
 
 use std::ops::Range;
 

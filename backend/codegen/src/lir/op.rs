@@ -34,8 +34,7 @@ pub enum Op {
     Or,
     Xor,
     /// `a.., amount -> result..`. The amount is less than a limb's width, or the result is unspecified. Several limbs
-    /// are shifted at once only by a constant, and variable amounts occur only without [`Desc::shifts_by_steps`]. A
-    /// right shift may have fewer results than limbs; they are then the *high* ones.
+    /// are shifted at once only by a constant, and variable amounts occur only without [`Desc::shifts_by_steps`].
     ///
     /// [`Desc::shifts_by_steps`]: crate::target::Desc::shifts_by_steps
     Shl,

@@ -15,6 +15,9 @@ const TRIES: usize = 32;
 /// Runs of instructions, by their numbers, sorted and apart.
 type Life = Vec<(u32, u32)>;
 
+/// The markers of one object in order, each with whether it is a start.
+type Markers = Vec<(ir::Inst, bool)>;
+
 /// A place in the frame, and the objects that take turns in it.
 pub(super) struct Place {
     pub size: u64,
@@ -34,8 +37,8 @@ fn meets(life: &Life, other: &Life) -> bool {
 }
 
 impl Lower<'_> {
-    /// For each object, its markers in order, with whether each is a start. `None` if they cannot be trusted.
-    fn markers(&self) -> Option<Vec<(ir::Inst, Vec<(ir::Inst, bool)>)>> {
+    /// The markers of each object; `None` if they cannot be trusted.
+    fn markers(&self) -> Option<Vec<(ir::Inst, Markers)>> {
         let (module, body) = (self.module, self.body);
         let mut markers = FxHashMap::<ir::Inst, Vec<_>>::default();
         for (inst, call) in body.insts.iter().filter_map(|(inst, data)| Some((inst, data.op.as_call()?))) {

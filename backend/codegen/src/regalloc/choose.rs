@@ -192,10 +192,11 @@ impl Walker<'_> {
         };
         let pairs = self.candidates(choice, index).pairs_with(self.candidates(choice, index + 1));
         let [low, high] = [index, index + 1].map(|index| choice.operands[index]);
-        if low.constraint.role == Role::Use && choice.tied[index].is_none() {
-            if let Some(in_place) = (pairs & self.regs_of(low.value)).pairs_with(self.regs_of(high.value)).first() {
-                return Some(in_place);
-            }
+        if low.constraint.role == Role::Use
+            && choice.tied[index].is_none()
+            && let Some(in_place) = (pairs & self.regs_of(low.value)).pairs_with(self.regs_of(high.value)).first()
+        {
+            return Some(in_place);
         }
         let order = self.problem.desc.banks[self.problem.bank(low.value)].order.iter().copied();
         order.filter(|&reg| pairs.has(reg)).min_by_key(|&reg| cost(index, reg) + cost(index + 1, reg.next()))
