@@ -17,7 +17,7 @@ const ATTEMPTS: usize = 4;
 fn framed_blocks(code: &Code, cfg: &Cfg, target: &dyn Target) -> Option<(Block, SecondaryMap<Block, bool>)> {
     let (frame, needs) = (&code.frame, &code.frame.needs);
     let is_special =
-        needs.dynamic || needs.frame_pointer || needs.return_address || needs.returns_twice || needs.variadic;
+        needs.dynamic || needs.frame_address || needs.return_address || needs.returns_twice || needs.variadic;
     let realigns = needs.forced_align.is_some() || frame.locals_align > target.desc().stack_align;
     if !code.optimise || is_special || realigns || needs.may_clobber.is_empty() {
         return None;

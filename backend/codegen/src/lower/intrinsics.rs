@@ -54,7 +54,8 @@ impl Lower<'_> {
             }
             FrameAddress => {
                 self.own.shows_frame = true;
-                self.b.func.tables.needs.frame_pointer = true;
+                let needs = &mut self.b.func.tables.needs;
+                (needs.frame_pointer, needs.frame_address) = (true, true);
                 return Ok(smallvec![self.b.push_one(Op::FrameAddress, &[], pointer)]);
             }
             ThreadPointer if self.cx.desc.unwinding.is_some() => {

@@ -25,6 +25,8 @@ pub struct Needs {
     pub dynamic: bool,
     /// A frame pointer was requested, or the frame's address is taken.
     pub frame_pointer: bool,
+    /// It takes the address of its frame.
+    pub frame_address: bool,
     /// It reads its return address.
     pub return_address: bool,
     pub returns_twice: bool,
