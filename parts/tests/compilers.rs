@@ -29,6 +29,8 @@ const GCC_FEATURE_MACROS: &[(&str, Features)] = &[
 const KNOWN: &[&str] = &[
     "at86rf401 __AVR_SP8__",
     "at86rf401 _VECTORS_SIZE",
+    // Here we follow the compilers, which give this 8 KiB part JMP, and so long vectors.
+    "ata5795 _VECTORS_SIZE",
     "atmega1281 _VECTORS_SIZE",
     "atmega2561 _VECTORS_SIZE",
     "atmega325 _VECTORS_SIZE",
