@@ -57,8 +57,7 @@ fn find(test: &Test) -> Result<Option<Finding>, Setback> {
 impl Reduce {
     pub fn main(self) -> Result<u8, Setback> {
         let Reduce { spec, targets, compilers, filters, seconds, out } = self;
-        let suite =
-            Suite::load(&Selection { paths: vec![spec.clone()], targets, compilers, filters, ..Selection::default() })?;
+        let suite = Suite::load(&Selection { paths: vec![spec.clone()], targets, compilers, filters })?;
         suite.errors.iter().for_each(|error| say(&error.message));
         std::panic::set_hook(Box::new(|_| {}));
         let (mut passed, mut obstacle) = (0, None);

@@ -182,9 +182,8 @@ impl Function<'_> {
     pub fn observe(&mut self, value: &Var) {
         let value = self.storable(value);
         let size = self.bytes_of(value.ty);
-        let at = if self.out + size > OUT_BYTES { 0 } else { self.out };
-        self.out = at + size;
-        self.heading.insert(format!("@out = global [{OUT_BYTES} x i8] zeroinitializer"));
+        let at = if self.out.start + size > OUT_BYTES { 0 } else { self.out.start };
+        self.out = at + size..self.out.end.max(at + size);
         self.line(format_args!("store {value}, ptr getelementptr (i8, ptr @out, i16 {at}), align 1"));
     }
 

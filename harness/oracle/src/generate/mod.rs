@@ -13,6 +13,7 @@ mod memory;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
+use std::ops::Range;
 
 use fastrand::Rng;
 use spillc_ir::Arch;
@@ -94,8 +95,8 @@ struct Program {
     helpers: Vec<Callee>,
     stubs: Vec<Stub>,
     names: u32,
-    /// The next free byte of `@out`.
-    out: u64,
+    /// From the next free byte of `@out` to its end.
+    out: Range<u64>,
 }
 
 /// The program for a seed. With `statepoints`, some programs have managed pointers.
@@ -135,7 +136,7 @@ impl Program {
             helpers: Vec::new(),
             stubs: Vec::new(),
             names: 0,
-            out: 0,
+            out: 0..0,
         }
     }
 
@@ -162,6 +163,8 @@ impl Program {
         }
         (scenario.call, scenario.stubs) = (Some(Call { function: "f".into(), args }), self.stubs);
         let mut text = format!("target triple = \"{}\"\n", self.arch.triple());
+        self.heading
+            .extend((self.out.end > 0).then(|| format!("@out = global [{} x i8] zeroinitializer", self.out.end)));
         self.heading.iter().for_each(|line| _ = writeln!(text, "{line}"));
         (text + &self.functions, scenario)
     }
