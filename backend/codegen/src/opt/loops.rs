@@ -106,8 +106,9 @@ impl Loops<'_> {
         let (func, desc) = (&self.b.func, self.b.desc);
         let (op, args) = (func.op(inst), func.args(inst));
         let place = args.iter().position(|arg| known.contains_key(arg))?;
-        let result =
-            func.results(inst).next().filter(|&result| func.ty(result).is_int() && func.ty(result).bits() <= 64)?;
+        // A boolean is always 0 or 1 in its register, so nothing may be added to it.
+        let can_step = |ty: Ty| ty.is_int() && ty != Ty::I1 && ty.bits() <= 64;
+        let result = func.results(inst).next().filter(|&result| can_step(func.ty(result)))?;
         let (mut form, limbs) = (known[&args[place]].clone(), self.limbs(result));
         let other = args.get(1 - place.min(1)).copied().filter(|&other| shape.is_invariant(func, self.cfg, other));
         let times = |form: &mut Affine, factor: i64| {
