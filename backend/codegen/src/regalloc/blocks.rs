@@ -182,6 +182,18 @@ impl Walker<'_> {
             let passing = passing.iter().filter(|&&(value, _)| self.problem.bank(value) == bank).count();
             ((regs & self.problem.allocatable).len() + passing) as i64 - i64::from(facts.pressure[bank])
         });
+        // Where far more is live than fits, a value that waits for its first use behind half the file would be evicted
+        // before it, and so be loaded and stored on every trip for nothing.
+        let files = self.problem.desc.banks.each_ref().map(|bank| bank.order.len() as i64);
+        if (0..2).any(|bank| -room[bank] >= files[bank]) {
+            used.sort_by_cached_key(|&(value, _)| self.distance(value));
+            let mut ahead = [0; 2];
+            used.retain(|&(value, _)| {
+                let bank = self.problem.bank(value);
+                ahead[bank] += 1;
+                -room[bank] < files[bank] || 2 * ahead[bank] <= files[bank] + 1
+            });
+        }
         used.retain(|&(value, _)| {
             // What a call in the loop destroys before it is used would be loaded for nothing.
             let (home, first_use) =
