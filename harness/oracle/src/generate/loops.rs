@@ -278,6 +278,9 @@ impl Function<'_> {
                 let value = this.load(ty);
                 this.absorb(&value);
             }
+            while this.one_in(3) {
+                this.affine_value();
+            }
             match this.rng.u8(..4) {
                 0 => this.store(),
                 1 if may_escape => this.escape(),
@@ -288,6 +291,26 @@ impl Function<'_> {
             self.jump(latch);
             self.enter(latch);
         }
+    }
+
+    /// Uses a number that follows a counter through sums, products and changes to any width.
+    fn affine_value(&mut self) {
+        let inductions = self.inductions.clone();
+        let Induction::Counter(mut value, _) = self.pick(&inductions) else { return };
+        for _ in 0..self.rng.u8(1..5) {
+            let (width, any, own) = (value.width(), self.rng.u32(1..=64), self.width());
+            let other = if self.rng.bool() { self.constant(value.ty) } else { self.integer(width, 0) };
+            value = match self.pick(&["add", "sub", "from", "mul", "or", "shl", "resize", "resize", "resize"]) {
+                "from" => self.binary("sub", &other, &value),
+                "shl" => self.with("shl", &value, (any % width).into()),
+                "resize" => {
+                    let (width, is_signed) = (self.pick(&[1, 8, 16, 32, 64, any, any, own]), self.rng.bool());
+                    self.resize(&value, width, is_signed)
+                }
+                op => self.binary(op, &value, &other),
+            };
+        }
+        self.absorb(&value);
     }
 
     /// An address for `size` bytes that follows a counter of some loop around this point.
