@@ -67,7 +67,10 @@ impl Process {
             _ => &[],
         };
         if signals.iter().any(|&signal| self.handler(signal) > SIG_IGN) {
-            return Stop::Unfaithful(format!("the harness does not run signal handlers, and the program {}", fault.message));
+            return Stop::Unfaithful(format!(
+                "the harness does not run signal handlers, and the program {}",
+                fault.message
+            ));
         }
         Stop::Fault(fault)
     }
@@ -80,15 +83,25 @@ pub(crate) fn initial_stack(machine: &mut dyn Machine, image: &Image) -> u64 {
     machine.write(name, b"program\0");
     machine.write(random, &fastrand::Rng::with_seed(0).u128(..).to_le_bytes());
     // The program headers go on the stack, since no segment has to hold them.
-    let (offset, size, count) = Elf::parse_header(image.elf())
-        .map_or((0, 0, 0), |header| (header.e_phoff as usize, u64::from(header.e_phentsize), u64::from(header.e_phnum)));
+    let (offset, size, count) = Elf::parse_header(image.elf()).map_or((0, 0, 0), |header| {
+        (header.e_phoff as usize, u64::from(header.e_phentsize), u64::from(header.e_phnum))
+    });
     let table = image.elf().get(offset..).and_then(|rest| rest.get(..(size * count) as usize)).unwrap_or(&[]);
     let headers = random - (table.len() as u64).next_multiple_of(16);
     machine.write(headers, table);
     let capabilities = if arch == Arch::S390x { S390X_CAPABILITIES } else { 0 };
     // AT_PHDR, AT_PHENT, AT_PHNUM, AT_PAGESZ, AT_ENTRY, AT_HWCAP, AT_SECURE, AT_RANDOM and AT_NULL.
-    let auxiliary =
-        [[3, headers], [4, size], [5, count], [6, PAGE], [9, image.entry], [16, capabilities], [23, 0], [25, random], [0, 0]];
+    let auxiliary = [
+        [3, headers],
+        [4, size],
+        [5, count],
+        [6, PAGE],
+        [9, image.entry],
+        [16, capabilities],
+        [23, 0],
+        [25, random],
+        [0, 0],
+    ];
     // argc, argv and an empty environment come first.
     let words = [1, name, 0, 0].into_iter().chain(auxiliary.into_iter().flatten());
     let bytes: Vec<_> =
@@ -136,7 +149,9 @@ pub(super) fn call(engine: &mut Engine, pc: u64, immediate: Option<u64>) -> Opti
         Call::ClockGettime(size) => Some(kernel.time(args[1], size.unwrap_or(convention.word)).map_or(EFAULT, |()| 0)),
     };
     let Some(result) = result else {
-        return Some(Stop::Unfaithful(format!("the harness does not provide this use of Linux's system call `{name}`")));
+        return Some(Stop::Unfaithful(format!(
+            "the harness does not provide this use of Linux's system call `{name}`"
+        )));
     };
     engine.set(Reg::Gpr(convention.result), result as u128);
     matches!(call, Call::Write | Call::Writev).then_some(Stop::Paused)
