@@ -37,6 +37,9 @@ pub fn handler(it: Instruction) -> Option<Handler> {
         0xe383 => |core| with_memory(core, Whole, 8, MULTIPLY),
         0xe338 => |core| with_memory(core, Whole, 2, ADD),
         0xe339 => |core| with_memory(core, Whole, 2, SUBTRACT),
+        // LAA and LAAG.
+        0xebf8 => |core| load_and_add(core, Low),
+        0xebe8 => |core| load_and_add(core, Whole),
         // AFI and AIH.
         0xc209 | 0xcc08 if it.bits(16, 32) == 1 << 31 => |core| {
             let (n, part) = (core.it.nibble(8), if core.it.opcode() == 0xc209 { Low } else { High });
@@ -127,6 +130,17 @@ fn three_registers(core: &mut Core, part: Part, last: Part, operation: Operation
 fn with_memory(core: &mut Core, part: Part, len: usize, operation: Operation) -> Outcome {
     let (n, b) = (core.it.nibble(8), operand(core, len)?);
     arithmetic(core, n, part, operation(core.part(n, part).into(), b.into()))
+}
+
+fn load_and_add(core: &mut Core, part: Part) -> Outcome {
+    let (location, len) = (core.based(16).wrapping_add_signed(core.far()), part.bits() as usize / 8);
+    if !location.is_multiple_of(len as u64) {
+        return Err(specification(core.it));
+    }
+    let (n, old) = (core.it.nibble(8), signed(core.load(location, len)? as u64, part.bits()));
+    let sum = ADD(old.into(), core.part(core.it.nibble(12), part).into());
+    core.store(location, len, sum as u128)?;
+    arithmetic(core, n, part, sum).map(|()| core.set_part(n, part, old))
 }
 
 fn set_pair(core: &mut Core, n: u8, part: Part, even: i64, odd: i64) -> Outcome {
