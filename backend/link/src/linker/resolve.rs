@@ -148,7 +148,9 @@ impl<'a> Linker<'_, 'a> {
             _ if !self.link.slot.is_empty() => self.link.slot,
             Arch::Avr => &[0x98, 0x95, 0xff, 0xcf], // break; rjmp .-2
             Arch::I686 | Arch::X86_64 => &[0x0f, 0x0b, 0x0f, 0x0b], // ud2; ud2
-            Arch::S390x => &[0; 4],
+            // QEMU gives a block that starts with no instruction a size of 0, and at the start of a page takes it to
+            // span two.
+            Arch::S390x => &[0x07, 0x00, 0, 0], // nopr; no instruction
         }
     }
 
