@@ -97,8 +97,26 @@ impl Default for Blocks {
     }
 }
 
+/// Most blocks only need counting, which takes no call and so no saved registers.
 #[inline]
 pub fn on_block(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
+    let blocks = &mut cpu.get_data_mut().blocks;
+    let index = blocks.recent[(pc / 2) as usize % RECENT];
+    if let Some(block) = blocks.blocks.get_mut(index as usize)
+        && (block.pc, block.size, block.dip) == (pc, size, 0)
+        && !(block.special | block.checks_alignment | blocks.sp_unseen | blocks.records_path)
+        && blocks.instructions < blocks.deadline
+    {
+        (blocks.current, blocks.sp_unseen) = (index, block.ends_low);
+        blocks.instructions += u64::from(block.instructions);
+        block.hits += 1;
+    } else {
+        enter(cpu, pc, size);
+    }
+}
+
+#[inline(never)]
+fn enter(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
     let blocks = &cpu.get_data().blocks;
     let mut index = blocks.recent[(pc / 2) as usize % RECENT];
     if !blocks.blocks.get(index as usize).is_some_and(|block| block.pc == pc && block.size == size) {
