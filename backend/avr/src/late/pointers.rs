@@ -155,7 +155,7 @@ impl Pass<'_> {
                 -1 => (step::BEFORE, 0),
                 _ => (step::NONE, position - before),
             };
-            inst.also_writes = if after == before { RegSet::EMPTY } else { pair(low) };
+            inst.also_writes = (inst.also_writes - pair(low)) | if after == before { RegSet::EMPTY } else { pair(low) };
             let earliest = nth.checked_sub(1).map_or(stretch.start, |previous| stretch.accesses[previous].0 + 1);
             let origin = if stretch.is_unreachable && low == Y { Origin::FarOffset } else { origin };
             self.add_move(low, before - ways[parent].after, (earliest..=index).rev(), origin);

@@ -69,7 +69,13 @@ impl Select<'_, '_> {
         if is_far {
             select_segment(self, segment);
         }
+        // The oldest cores can load from flash only into the temporary register.
+        let is_implicit = !self.cpu.has(if is_far { Features::ELPMX } else { Features::LPMX });
+        let tmp = self.cpu.tmp.set();
         let load = self.emit(LoadFlash, &[value, low, high]);
+        if is_implicit {
+            load.also_writes = tmp;
+        }
         (load.imm, load.aux) = (offset.into(), is_far.into());
         // Where RAMPZ extends data addresses too, all other code expects it to be zero.
         if is_far && self.cpu.has(Features::RAMPD) {
