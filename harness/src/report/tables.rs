@@ -93,41 +93,40 @@ impl Report<'_> {
                 case.insert(test.compiler_name(), bench::costs(measured));
             }
         }
-        let table =
-            |(target, cases): (&&Target, &BTreeMap<(&String, &str), FxHashMap<&str, BTreeMap<Metric, u64>>>)| {
-                let time = if target.device().is_some() { Metric::Cycles } else { Metric::Instructions };
-                let mut compilers = self.compilers();
-                compilers.retain(|compiler| cases.values().any(|costs| costs.contains_key(compiler)));
-                let row = |label: String, value: &dyn Fn(&str) -> String| {
-                    [cell(label, Tone::Plain)]
-                        .into_iter()
-                        .chain(compilers.iter().map(|compiler| cell(value(compiler), Tone::Number)))
-                        .collect()
-                };
-                let mut rows: Vec<Vec<Cell>> = (cases.iter())
-                    .map(|((spec, case), costs)| {
-                        row(format!("{spec}::{case}"), &|compiler| {
-                            costs.get(compiler).map_or("-".into(), |costs| costs[&time].to_string())
-                        })
-                    })
-                    .collect();
-                let common: Vec<_> = cases.values().filter(|costs| costs.len() == compilers.len()).collect();
-                for metric in [time, Metric::Size].into_iter().filter(|_| !common.is_empty()) {
-                    let logarithms = |compiler: &str| {
-                        common
-                            .iter()
-                            .map(|costs| (costs[compiler].get(&metric).map_or(1, |&cost| cost.max(1)) as f64).ln())
-                            .sum::<f64>()
-                    };
-                    let mean = |compiler: &str| (logarithms(compiler) / common.len() as f64).exp();
-                    let label = format!("geometric mean of {}, {}", counted(common.len(), "case"), metric.unit());
-                    rows.push(row(label, &|compiler| {
-                        format!("{:.1} ({:.3}x)", mean(compiler), mean(compiler) / mean(compilers[0]))
-                    }));
-                }
-                let header = ["case"].into_iter().chain(compilers).map(String::from).collect();
-                Table { title: format!("{} on {target}", time.name()), header, rows }
+        let table = |(target, cases): (&&Target, &BTreeMap<(&String, &str), CostsByCompiler>)| {
+            let time = if target.device().is_some() { Metric::Cycles } else { Metric::Instructions };
+            let mut compilers = self.compilers();
+            compilers.retain(|compiler| cases.values().any(|costs| costs.contains_key(compiler)));
+            let row = |label: String, value: &dyn Fn(&str) -> String| {
+                [cell(label, Tone::Plain)]
+                    .into_iter()
+                    .chain(compilers.iter().map(|compiler| cell(value(compiler), Tone::Number)))
+                    .collect()
             };
+            let mut rows: Vec<Vec<Cell>> = (cases.iter())
+                .map(|((spec, case), costs)| {
+                    row(format!("{spec}::{case}"), &|compiler| {
+                        costs.get(compiler).map_or("-".into(), |costs| costs[&time].to_string())
+                    })
+                })
+                .collect();
+            let common: Vec<_> = cases.values().filter(|costs| costs.len() == compilers.len()).collect();
+            for metric in [time, Metric::Size].into_iter().filter(|_| !common.is_empty()) {
+                let logarithms = |compiler: &str| {
+                    common
+                        .iter()
+                        .map(|costs| (costs[compiler].get(&metric).map_or(1, |&cost| cost.max(1)) as f64).ln())
+                        .sum::<f64>()
+                };
+                let mean = |compiler: &str| (logarithms(compiler) / common.len() as f64).exp();
+                let label = format!("geometric mean of {}, {}", counted(common.len(), "case"), metric.unit());
+                rows.push(row(label, &|compiler| {
+                    format!("{:.1} ({:.3}x)", mean(compiler), mean(compiler) / mean(compilers[0]))
+                }));
+            }
+            let header = ["case"].into_iter().chain(compilers).map(String::from).collect();
+            Table { title: format!("{} on {target}", time.name()), header, rows }
+        };
         targets.iter().map(table).collect()
     }
 

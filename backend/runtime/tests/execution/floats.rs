@@ -106,15 +106,20 @@ fn arithmetic<T: Float + 'static>(kind: FloatKind, arch: Arch, all: &mut Vec<Rou
     };
     all.push(Routine { symbol: libm("fma"), case: Box::new(cancelling) });
     all.push(routine(libm("sqrt"), kind, |[a]: [T; 1]| gives(square_root(a))));
-    all.push(routine(libm("fabs"), kind, |[a]: [T; 1]| exactly(a.abs().to_bits())));
-    all.push(routine(format!("__neg{mode}2"), kind, |[a]: [T; 1]| exactly((-a).to_bits())));
-    all.push(routine(libm("copysign"), kind, |[a, b]: [T; 2]| exactly(a.copy_sign(b).to_bits())));
+    // i686 returns these two on the x87 stack, and loading a signalling NaN there makes it quiet.
+    let quiets = arch == Arch::I686 && matches!(kind, FloatKind::Float | FloatKind::Double);
+    let bitwise = move |result: T| {
+        if quiets && result.is_signaling() { gives(result) } else { exactly(result.to_bits()) }
+    };
+    all.push(routine(libm("fabs"), kind, move |[a]: [T; 1]| bitwise(a.abs())));
+    all.push(routine(format!("__neg{mode}2"), kind, move |[a]: [T; 1]| bitwise(-a)));
+    all.push(routine(libm("copysign"), kind, move |[a, b]: [T; 2]| bitwise(a.copy_sign(b))));
     for (name, choose) in [("fmin", T::minimum as Binary<T>), ("fmax", T::maximum)] {
         all.push(routine(libm(&format!("{name}imum")), kind, move |[a, b]| gives(choose(a, b))));
         all.push(routine(libm(name), kind, move |[a, b]: [T; 2]| match (a.is_nan(), b.is_nan()) {
             (false, false) => gives(choose(a, b)),
-            (true, _) => exactly(b.to_bits()),
-            (_, true) => exactly(a.to_bits()),
+            (true, _) => bitwise(b),
+            (_, true) => bitwise(a),
         }));
     }
 }
