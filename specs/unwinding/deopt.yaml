@@ -1,4 +1,8 @@
 program: ../../programs/unwinding/deopt.ll
+known-failures:
+  - {compiler: llc, version: 22, target: i686, phase: compile, message: unsupported relocation type}
+  - {compiler: llc, version: 22, target: s390x, phase: compile, reason: it has no statepoints on s390x}
+  - {compiler: llc, version: 22, target: avr, phase: compile, reason: it wants the callee's address space written}
 cases:
   - name: every-width
     call: widths

@@ -114,7 +114,11 @@ pub(super) const CASE: Shape = Shape {
         SIGNATURE,
         ARGS,
         ("table", Kind::List(&Kind::Shape("row")), "Arguments and results; each row is a test."),
-        ("oracle", Kind::Scalar, "Expect what the IR interpreter gives, on listed, boundary or this many random inputs."),
+        (
+            "oracle",
+            Kind::Scalar,
+            "Expect what the IR interpreter gives, on listed, boundary or this many random inputs.",
+        ),
         ("stubs", Kind::Map(&Kind::OneOrList(&Kind::Shape("stub"))), "Stand-ins for functions that are only declared."),
         LIMIT,
         ("check-unwind-tables", Kind::Words(&["true", "false"]), "At every instruction. Default: only spillc's."),
