@@ -12,7 +12,7 @@ use spillc_ir::Arch;
 use spillcheck_machine::Target;
 use spillcheck_oracle::{Subject, generate};
 
-use super::failure::{Build, Failure, Verdict};
+use super::failure::{Build, Failure, SMALL_RAM, Verdict};
 use super::finding::Finding;
 use crate::build::{Compiler, Family};
 use crate::problem::Problem;
@@ -107,6 +107,11 @@ impl Campaign {
             all.into_iter().map(|target| (target.clone(), able(&target))).filter(|pair| !pair.1.is_empty()).collect();
         if targets.is_empty() {
             return Err("no compiler that is given builds for a target that is given".into());
+        }
+        // A dynamic alloca that runs into data looks like a switch of stacks, and the damage would be blamed on the compiler.
+        let mut built = targets.iter().flat_map(|(target, able)| able.iter().flat_map(|it| it.retarget(target)));
+        if let Some(target) = built.find(|target| target.device().is_some_and(|device| device.ram_size < SMALL_RAM)) {
+            return Err(format!("{target} is too small; generated programs need {SMALL_RAM} bytes of RAM"));
         }
         Ok(Campaign { targets, seeds: 0..0, time: None, stop_at_first: false, out: PathBuf::new() })
     }

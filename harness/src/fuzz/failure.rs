@@ -13,7 +13,7 @@ use crate::problem::{Problem, Source};
 use crate::spec::{Flags, Phase, Spec};
 
 /// With this much RAM or less, a generated program may rightly run out of stack.
-const SMALL_RAM: u32 = 2048;
+pub(super) const SMALL_RAM: u32 = 2048;
 
 /// How a program is built.
 #[derive(Clone)]
