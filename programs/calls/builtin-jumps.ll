@@ -5,10 +5,14 @@
 @steps = global i32 0
 
 define internal void @descend(i32 %depth) noinline {
+  %copy = alloca [5 x ptr]
   %last = icmp eq i32 %depth, 0
   br i1 %last, label %jump, label %deeper
 jump:
-  call void @llvm.eh.sjlj.longjmp(ptr @buffer)
+  ; The jump is through a copy, which is free stack by the time it lands.
+  %words = load [5 x ptr], ptr @buffer
+  store [5 x ptr] %words, ptr %copy
+  call void @llvm.eh.sjlj.longjmp(ptr %copy)
   unreachable
 deeper:
   %before = load volatile i32, ptr @steps

@@ -16,8 +16,8 @@ fn jump_buffer(general: S, float: S) -> impl Iterator<Item = Inst> {
     floats.chain([general.on(&[r(6), SP, r(2)])])
 }
 
-/// All of `__builtin_setjmp` or `__builtin_longjmp`, given the call that stands for it. The second goes on at the first's
-/// stores, which then change nothing.
+/// All of `__builtin_setjmp` or `__builtin_longjmp`, given the call that stands for it. The second goes on after the
+/// first's stores, since its buffer may be a copy in a frame that it has just left.
 pub fn jump(call: &Inst, op: S, frame_size: i64) -> Vec<Inst> {
     let (buffer, outcome) = (r(2), r(3));
     let access = if op == S::SetJump { S::Stg } else { S::Lg };
@@ -33,7 +33,7 @@ pub fn jump(call: &Inst, op: S, frame_size: i64) -> Vec<Inst> {
         // Until the jump, an unwinder must still find this frame.
         let cfa = |reg| Inst::unwind(Unwind::Cfa(reg, frame_size + SAVE_AREA));
         insts.splice(0..0, [like(&call, S::Lgr.on(&[r(4), FRAME])), cfa(r(4))]);
-        insts.extend([call, cfa(FRAME)]);
+        insts.extend([like(&call, S::La.at(&[r(1), r(1)], 3 * 6)), call, cfa(FRAME)]);
     }
     insts
 }

@@ -119,7 +119,8 @@ impl Routine {
     }
 }
 
-/// `__builtin_setjmp` or `__builtin_longjmp`, in line. The second goes on at the first's stores, which then change nothing.
+/// `__builtin_setjmp` or `__builtin_longjmp`, in line. The second goes on after the first's stores, since its buffer may be
+/// a copy in a frame that it has just left.
 pub fn jump(mode: Mode, op: X) -> Vec<Inst> {
     let (mut routine, buffer) = (Routine { mode, insts: Vec::new() }, if mode.is_64() { DI } else { CX });
     let word = i64::from(mode.word());
@@ -136,8 +137,8 @@ pub fn jump(mode: Mode, op: X) -> Vec<Inst> {
         routine.add(if op == X::SetJump { X::Store } else { X::Mov }, &[reg], Mem::based(buffer, index * word));
     }
     if op == X::LongJump {
-        // Past the one byte of the pop.
-        routine.add(X::Lea, &[SI], Mem::based(DX, 1));
+        // Past the one byte of the pop, and the stores: 2, 3 and 3 bytes, each with a prefix in 64-bit mode.
+        routine.add(X::Lea, &[SI], Mem::based(DX, if mode.is_64() { 12 } else { 9 }));
         routine.add(X::JumpAway, &[], SI);
         routine.insts.push(Inst::unwind(Unwind::Cfa(BP, 2 * word)));
     }

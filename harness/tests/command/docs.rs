@@ -30,8 +30,8 @@ fn follow(page: &str) {
         if let Some(path) = comment.filter(|comment| !comment.contains(' ')) {
             project.write(path, format!("{block}\n"));
         }
-        for session in format!("\n{block}").split("\n$ ").skip(1).filter(|_| language == "console") {
-            let (command, shown) = session.split_once('\n').unwrap_or((session, ""));
+        for exchange in format!("\n{block}").split("\n$ ").skip(1).filter(|_| language == "console") {
+            let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
             let ran = project.shell(command).exits(i32::from(shown.contains("FAILED") || shown.contains("regressed")));
             for pattern in shown.lines() {
                 assert!(
