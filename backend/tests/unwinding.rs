@@ -46,7 +46,6 @@ fn llvm_reads_our_stack_maps(tools: Toolchain) {
     let folder = tempdir().unwrap();
     let object = folder.path().join("deopt.o");
     spillc(&in_crate("../programs/unwinding/deopt.ll"), &tools.llc_flags().each_ref().map(String::as_str), &object);
-    let text = String::from_utf8(output(Command::new("llvm-readobj-22").arg("--stackmap").arg(&object))).unwrap();
     // The convention, the flags and the count come first, and the last of the six values is the constant -2.
     let pointer = format!("size: {}", tools.arch.pointer_bits() / 8);
     let lines = [
@@ -58,6 +57,26 @@ fn llvm_reads_our_stack_maps(tools: Toolchain) {
         ("#8:", &pointer),
         ("#9:", "Constant 4294967294"),
     ];
+    expect_in_map(&object, &lines);
+}
+
+fn a_plain_stack_map_records_each_kind_of_location(tools: Toolchain) {
+    let folder = tempdir().unwrap();
+    let [ir, object] = ["map.ll", "map.o"].map(|name| folder.path().join(name));
+    let text = "declare void @llvm.experimental.stackmap(i64, i32, ...)
+        define i16 @f(i16 %a) {
+          %slot = alloca i8
+          call void (i64, i32, ...) @llvm.experimental.stackmap(i64 7, i32 8, i16 %a, ptr %slot, i64 123456789012)
+          ret i16 %a
+        }";
+    std::fs::write(&ir, text).unwrap();
+    spillc(&ir, &tools.llc_flags().each_ref().map(String::as_str), &object);
+    expect_in_map(&object, &[("Record ID:", "7,"), ("#1:", "size: 2"), ("#2:", "Direct"), ("#3:", "(123456789012)")]);
+}
+
+/// Each label must be on a line of what `llvm-readobj` prints, with its value.
+fn expect_in_map(object: &Path, lines: &[(&str, &str)]) {
+    let text = String::from_utf8(output(Command::new("llvm-readobj-22").arg("--stackmap").arg(object))).unwrap();
     for (label, value) in lines {
         assert!(
             text.lines().any(|line| line.contains(label) && line.contains(value)),
@@ -77,7 +96,8 @@ fn main() {
     };
     let reads = |tools: Toolchain| {
         needs(&["llvm-readobj-22"], format!("{}::llvm_reads_our_stack_maps", tools.name()), move || {
-            llvm_reads_our_stack_maps(tools)
+            llvm_reads_our_stack_maps(tools);
+            a_plain_stack_map_records_each_kind_of_location(tools)
         })
     };
     spillcheck_testkit::main(["-O0", "-O2"].map(throws).into_iter().chain(Toolchain::ALL.map(reads)).collect())
