@@ -32,10 +32,11 @@ impl Suite for Csmith {
     fn prepare(&self, seed: &str, setting: Setting) -> Result<Program> {
         let tools = setting.tools;
         let folder = cache::root().join(self.name()).join(tools.name());
-        let source = cache::made(folder.join(format!("{seed}.c")), |source| {
+        // Only the size of `int` changes what Csmith writes, so targets that agree on it share their sources.
+        let int = if tools.arch == Arch::Avr { 2 } else { 4 };
+        let source = cache::made(folder.with_file_name(format!("int{int}")).join(format!("{seed}.c")), |source| {
             let here = source.with_file_name("");
-            let (int, pointer) = (if tools.arch == Arch::Avr { 2 } else { 4 }, tools.arch.pointer_bits() / 8);
-            cache::write(&here.join("platform.info"), format!("integer size = {int}\npointer size = {pointer}\n"))?;
+            cache::write(&here.join("platform.info"), format!("integer size = {int}\npointer size = {int}\n"))?;
             cache::write(
                 source,
                 succeed(
