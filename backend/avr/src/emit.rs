@@ -215,7 +215,10 @@ pub fn encode(cpu: &Cpu, inst: &Inst, out: &mut Encoder) {
             };
             bits |= field.bits(arg).unwrap_or_else(|| panic!("{arg:?} does not fit {}", row.form.name));
         }
-        out.put(&bits.to_le_bytes()[..size]);
+        out.put(&(bits as u16).to_le_bytes());
+        if size == 4 {
+            out.put(&((bits >> 16) as u16).to_le_bytes());
+        }
     }
 }
 

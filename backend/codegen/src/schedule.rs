@@ -88,7 +88,8 @@ fn compile(cx: &Context, (global, function, body): Definition) -> Result<(Functi
             .fold(RegSet::EMPTY, RegSet::with)
     };
     let clobbers = is_transparent(cx, global).then(|| written() & code.frame.needs.may_clobber);
-    if cx.config.object_only && (cx.desc.near_call.is_none() || function.calls.is_empty()) {
+    let may_shorten = cx.desc.near_call.is_some() && !cx.config.function_sections && !function.calls.is_empty();
+    if cx.config.object_only && !may_shorten {
         function.forget_instructions();
     }
     Ok((function, clobbers))

@@ -8,6 +8,7 @@ mod encode;
 mod finish;
 mod flags;
 mod frame;
+mod in_slot;
 mod inst;
 mod polish;
 mod print;

@@ -6,6 +6,7 @@ use spillc_link::Origin;
 
 use crate::X86;
 use crate::finish::like;
+use crate::in_slot::into_memory;
 use crate::inst::{Decode, Mem, Rm, Via};
 use crate::regs::SP;
 use crate::table::{Access, Class, Places, X};
@@ -15,6 +16,7 @@ const FLAGS: PReg = PReg::FLAGS;
 impl X86 {
     pub(crate) fn polish_code(&self, code: &mut Code) {
         self.reuse_flags(code);
+        self.compute_in_slots(code);
         code.rewrite(|_, inst, live, out| {
             let mut inst = *inst;
             while let Some((merged, taken)) = self.merge(out, &inst, live) {
@@ -37,7 +39,9 @@ impl X86 {
         };
         let pair = pair.or_else(|| match (previous.op()?, previous.rm()) {
             (X::Mov, Rm::Reg(source)) => self.after_copy(previous, source, inst, live),
-            (X::Mov | X::LoadFloat, Rm::Mem(mem)) => self.after_load(previous, mem, inst, live),
+            (X::Mov | X::LoadFloat, Rm::Mem(mem)) if !(live - inst.writes()).has(previous.reg()) => {
+                self.with_memory_operand(previous, mem, inst)
+            }
             _ => None,
         });
         pair.map(|merged| (merged, 1))
@@ -93,8 +97,8 @@ impl X86 {
         (source != SP).then(|| like(inst, self.mode.inst(X::Lea, inst.size(), &[to], sum)))
     }
 
-    /// `inst` with the memory operand of the load before it.
-    fn after_load(&self, load: &Inst, mem: Mem<PReg>, inst: &Inst, live: RegSet) -> Option<Inst> {
+    /// `inst`, reading the memory of `load` in place of its register.
+    pub(crate) fn with_memory_operand(&self, load: &Inst, mem: Mem<PReg>, inst: &Inst) -> Option<Inst> {
         let (loaded, op, Rm::Reg(operand)) = (load.reg(), inst.op()?, inst.rm()) else { return None };
         let row = op.row();
         let bytes = match row.rm.1 {
@@ -103,8 +107,7 @@ impl X86 {
             Class::Vector if row.is_scalar => inst.size(),
             Class::Vector => 8,
         };
-        let is_dead = !live.has(loaded) || inst.writes().has(loaded);
-        if !is_dead || bytes > load.size() || mem.via != Via::Direct || mem.address.anchor == Anchor::Literal {
+        if bytes > load.size() || mem.via != Via::Direct || mem.address.anchor == Anchor::Literal {
             return None;
         }
         let folded = match (op, operand == loaded, inst.reg() == loaded) {
@@ -147,11 +150,7 @@ impl X86 {
                 let is_unary = row.rm.0 == Access::Modify && row.places == Places::Both && row.implicit.is_empty();
                 is_unary.then(|| self.mode.inst(op, size, &[], mem).with_imm(change.imm))?
             }
-            (op, Rm::Reg(other)) if change.reg() == value => {
-                let rows =
-                    [(X::Add, X::AddTo), (X::Sub, X::SubTo), (X::And, X::AndTo), (X::Or, X::OrTo), (X::Xor, X::XorTo)];
-                self.mode.inst(rows.into_iter().find(|row| row.0 == op)?.1, size, &[other], mem)
-            }
+            (op, Rm::Reg(other)) if change.reg() == value => self.mode.inst(into_memory(op)?, size, &[other], mem),
             _ => return None,
         };
         Some((like(store, in_place), 2))

@@ -32,12 +32,12 @@ pub struct Row {
 impl Row {
     /// Whether `cpu` has it. For a pseudo-instruction, whether it has what that stands for.
     pub fn exists_on(&self, cpu: &Cpu) -> bool {
-        cpu.has(self.needs) && (cpu.is_reduced() || !self.fields.contains(&Field::ShortData))
+        cpu.has(self.needs) && (!matches!(self.opcode, Opcode::LdsShort | Opcode::StsShort) || cpu.is_reduced())
     }
 
     /// In bytes.
     pub fn size(&self) -> usize {
-        if self.fields.iter().any(|field| matches!(field, Field::Absolute | Field::Data)) { 4 } else { 2 }
+        if matches!(self.opcode, Opcode::Lds | Opcode::Sts | Opcode::Jmp | Opcode::Call) { 4 } else { 2 }
     }
 }
 

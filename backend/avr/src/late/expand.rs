@@ -38,9 +38,9 @@ pub fn run(cpu: &Cpu, code: &mut Code) {
     };
     for &block in &code.order {
         let insts = &mut code.blocks[block].insts;
-        expander.out.reserve(insts.len());
         insts.drain(..).for_each(|inst| expander.expand(inst));
-        std::mem::swap(insts, &mut expander.out);
+        insts.reserve_exact(expander.out.len());
+        insts.append(&mut expander.out);
     }
 }
 

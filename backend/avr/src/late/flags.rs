@@ -1,7 +1,9 @@
 //! Follows what the flags say, to drop comparisons that would only say it again, and to shorten the others.
 
 use avr_parts::Features;
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
+use spillc_codegen::lir::Block;
 use spillc_codegen::mir::{Anchor, Code, Inst};
 use spillc_codegen::target::RegSet;
 
@@ -32,7 +34,8 @@ impl State {
     fn run(&mut self, inst: &Inst) {
         let (opcode, reg) = (Opcode::of(inst), inst.regs[0]);
         // A volatile store may be to the status register.
-        let written = if opcode == Store && inst.volatile { ALL_FLAGS } else { Effects::of(inst).writes & ALL_FLAGS };
+        let writes = Effects::of(inst).writes;
+        let written = if opcode == Store && inst.volatile { ALL_FLAGS } else { writes & ALL_FLAGS };
         if written.meets(flags(flag::C)) {
             self.carry = match opcode {
                 Lsr | Asr | Ror => Some((self.values[reg], 0)),
@@ -40,7 +43,7 @@ impl State {
                 _ => None,
             };
         }
-        self.values.run(inst);
+        self.values.run(inst, writes);
         if !written.meets(flags(flag::ARITHMETIC)) {
             return;
         }
@@ -71,7 +74,8 @@ impl State {
     }
 }
 
-pub fn run(cpu: &Cpu, code: &mut Code) {
+/// Returns, for each block, a set that holds whatever is live at its end.
+pub fn run(cpu: &Cpu, code: &mut Code) -> SecondaryMap<Block, RegSet> {
     let live_out = liveness::live_out(code);
     let unknown = State {
         values: Values::new(cpu),
@@ -82,7 +86,9 @@ pub fn run(cpu: &Cpu, code: &mut Code) {
     };
     let mut live = Vec::new();
     walk(code, &unknown, |block, insts, state| {
-        liveness::live_at(insts, live_out[block], &mut live);
+        if insts.iter().any(|inst| matches!(Opcode::of(inst), Cp | Cpi)) {
+            liveness::live_at(insts, live_out[block], &mut live);
+        }
         reuse(insts, state, &live);
     });
     let live_out = liveness::live_out(code);
@@ -91,11 +97,22 @@ pub fn run(cpu: &Cpu, code: &mut Code) {
         shorten(cpu, insts, live_out[block], &mut live);
         combine::sweep(insts, live_out[block]);
     }
+    live_out
 }
 
 fn reuse(insts: &mut Vec<Inst>, state: &mut State, live: &[RegSet]) {
     let (mut index, mut kept) = (0, 0);
     while index < insts.len() {
+        if !matches!(Opcode::of(&insts[index]), Cp | Cpi) {
+            if let Some(by_flag) = from_flags(state, &insts[index]) {
+                insts[kept] = by_flag;
+            } else if kept != index {
+                insts[kept] = insts[index];
+            }
+            state.run(&insts[kept]);
+            (index, kept) = (index + 1, kept + 1);
+            continue;
+        }
         let comparison = state.comparison(&insts[index..]);
         let end = index + comparison.len().max(1);
         let is_zero_test = || {
@@ -104,14 +121,10 @@ fn reuse(insts: &mut Vec<Inst>, state: &mut State, live: &[RegSet]) {
                 && !live[end].meets(ALL_FLAGS - flags(flag::Z))
         };
         if comparison.is_empty() || comparison != state.compared && !is_zero_test() {
-            for index in index..end {
-                insts[kept] = from_flags(state, &insts[index]).unwrap_or(insts[index]);
-                state.run(&insts[kept]);
-                kept += 1;
-            }
-            if !comparison.is_empty() {
-                state.compared = comparison;
-            }
+            insts.copy_within(index..end, kept);
+            insts[kept..][..end - index].iter().for_each(|inst| state.run(inst));
+            kept += end - index;
+            state.compared = comparison;
         }
         index = end;
     }

@@ -30,7 +30,7 @@ pub fn run(cpu: &Cpu, code: &mut Code) {
         return;
     }
     let usable = UPPER - if has_pointer(&code.frame) { pair(Y) } else { RegSet::EMPTY };
-    let (live_out, mut live) = (liveness::live_out(code), Vec::new());
+    let (live_out, mut live, mut old) = (liveness::live_out(code), Vec::new(), Vec::new());
     for &block in &code.order {
         let insts = &mut code.blocks[block].insts;
         if !is_needed(insts) {
@@ -39,7 +39,9 @@ pub fn run(cpu: &Cpu, code: &mut Code) {
         live_at(insts, live_out[block], &mut live);
         // The register that is borrowed, if the last instruction gives it back.
         let mut borrowed = None;
-        for (inst, &live) in std::mem::take(insts).into_iter().zip(&live) {
+        old.append(insts);
+        insts.reserve_exact(old.len() + old.iter().filter_map(by_register).count());
+        for (inst, &live) in old.drain(..).zip(&live) {
             let Some(opcode) = by_register(&inst) else {
                 borrowed = None;
                 insts.push(inst);

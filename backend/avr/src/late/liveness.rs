@@ -29,11 +29,9 @@ impl Effects {
     pub fn of(inst: &Inst) -> Self {
         let opcode = Opcode::of(inst);
         let row = opcode.row();
-        let mut reads = inst.also_reads;
-        let mut writes = (inst.also_writes | inst.form.clobbers | flags(row.flags_written)) - PReg::FLAGS.set();
-        for (operand, reg) in inst.form.operands.iter().zip(inst.regs) {
-            *if operand.is_def() { &mut writes } else { &mut reads } |= reg.set();
-        }
+        let (mut reads, mut writes) = inst.operands();
+        reads |= inst.also_reads;
+        writes |= (inst.also_writes | inst.form.clobbers | flags(row.flags_written)) - PReg::FLAGS.set();
         let mut kept = RegSet::EMPTY;
         reads |= flags(match opcode {
             Branch => 1 << BitTest(inst.cond).bit(),

@@ -57,8 +57,8 @@ pub fn finish(cpu: &Cpu, code: &mut Code) {
 }
 
 pub fn polish(cpu: &Cpu, code: &mut Code) {
-    flags::run(cpu, code);
+    let live_out = flags::run(cpu, code);
     handlers::run(cpu, code);
-    skips::run(cpu, code);
+    skips::run(cpu, code, &live_out);
     tables::run(cpu, code);
 }

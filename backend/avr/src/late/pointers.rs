@@ -248,16 +248,22 @@ impl Pass<'_> {
     }
 
     fn apply(mut self) {
-        if self.moves.is_empty() && self.dropped.is_empty() {
-            return;
-        }
         self.moves.sort_by_key(|entry| entry.0);
         self.dropped.sort_unstable();
         let (mut moves, mut dropped) = (self.moves.into_iter().peekable(), self.dropped.into_iter().peekable());
         let old = std::mem::replace(self.insts, Vec::with_capacity(self.insts.len() + moves.len()));
         for (index, inst) in old.into_iter().enumerate() {
             self.insts.extend(std::iter::from_fn(|| moves.next_if(|entry| entry.0 == index)).map(|entry| entry.1));
-            if dropped.next_if_eq(&index).is_none() {
+            let is_detour = |load: &&mut Inst| {
+                let is_plain = Opcode::of(load) == Load && load.cond == step::NONE && load.regs[0] == self.cpu.tmp;
+                is_plain && Opcode::of(&inst) == Mov && inst.regs[1] == self.cpu.tmp
+            };
+            // A pointer that was not stepped after all can be loaded into.
+            if let Some(load) = self.insts.last_mut().filter(is_detour)
+                && !self.live[index + 1].has(self.cpu.tmp)
+            {
+                load.regs[0] = inst.regs[0];
+            } else if dropped.next_if_eq(&index).is_none() {
                 self.insts.push(inst);
             }
         }

@@ -17,8 +17,8 @@ use crate::regs::BitTest;
 /// The most moves that one branch guards, well within its reach.
 const LONGEST_RUN: usize = 32;
 
-pub fn run(cpu: &Cpu, code: &mut Code) {
-    let (live_out, counts) = (liveness::live_out(code), predecessor_counts(code));
+pub fn run(cpu: &Cpu, code: &mut Code, live_out: &SecondaryMap<Block, RegSet>) {
+    let counts = predecessor_counts(code);
     let mut absorbed = SecondaryMap::<Block, bool>::new();
     for &block in &code.order {
         merge_moves(cpu, &mut code.blocks[block].insts);

@@ -7,7 +7,6 @@ use spillc_codegen::lir::Block;
 use spillc_codegen::mir::{Anchor, Code, Inst};
 use spillc_codegen::target::{PReg, RegSet};
 
-use super::liveness::Effects;
 use crate::cpu::Cpu;
 use crate::isa::Opcode::{self, *};
 use crate::regs::UPPER;
@@ -61,14 +60,14 @@ impl Values {
         }
     }
 
-    pub fn run(&mut self, inst: &Inst) {
+    pub fn run(&mut self, inst: &Inst, writes: RegSet) {
         let [first, second, third, fourth, ..] = inst.regs;
         if let Some(result) = self.result(inst) {
             self.regs[first.index()] = result;
         } else if Opcode::of(inst) == Movw {
             (self.regs[first.index()], self.regs[second.index()]) = (self[third], self[fourth]);
         } else {
-            for reg in (Effects::of(inst).writes & RegSet::range(0, 31)).iter() {
+            for reg in (writes & RegSet::range(0, 31)).iter() {
                 self.regs[reg.index()] = Number(self.next + u32::from(reg.0));
             }
             self.next += 32;
@@ -120,7 +119,7 @@ pub fn run(cpu: &Cpu, code: &mut Code) {
                 continue;
             }
             simplify(cpu, values, &mut inst);
-            values.run(&inst);
+            values.run(&inst, inst.writes());
             match kept.checked_sub(1).and_then(|last| constant_pair(cpu, values, &insts[last], &inst)) {
                 Some(copy) => insts[kept - 1] = copy,
                 None => (insts[kept], kept) = (inst, kept + 1),

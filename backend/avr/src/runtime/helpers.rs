@@ -44,6 +44,7 @@ pub fn divider(bytes: usize, signed: bool, small: bool) -> &'static Helper {
 }
 
 pub const MUL64: &str = "__spillc_mul64";
+pub const MUL128: &str = "__spillc_umul64";
 
 /// The helper for all four bytes of the product of two words.
 pub fn widening_multiplier(signed: bool) -> &'static Helper {
@@ -80,8 +81,27 @@ pub fn multiplier(cpu: &Cpu, bytes: usize, small: bool) -> Option<&'static Helpe
             &Helper { name: "__spillc_mul32", inputs: LONGS, outputs: &[22, 23, 24, 25], destroys: &[26, 27] }
         }
         (true, 5..=8) if !small => &Helper { name: MUL64, inputs: QUADS, outputs: &MUL64_RESULT, destroys: &[21] },
+        (true, 9..=16) => &Helper { name: MUL128, inputs: QUADS, outputs: &MUL128_RESULT, destroys: &[26, 27, 30, 31] },
         _ => return None,
     })
+}
+
+const MUL128_RESULT: [u8; 16] = [2, 3, 4, 5, 6, 7, 8, 9, 18, 19, 20, 21, 22, 23, 24, 25];
+
+/// All of r25:r18 times r17:r10, column by column. From the ninth on, each column goes where a byte of the first factor
+/// has just been used for the last time.
+pub fn mul128() -> String {
+    let mut text = String::from("\tclr r26\n\tclr r27\n\tmovw r30, r26\n");
+    let mut sum = [26, 27, 30];
+    for (column, result) in MUL128_RESULT.into_iter().enumerate() {
+        for i in column.saturating_sub(7)..=column.min(7) {
+            let (a, b, [low, high, top]) = (18 + i, 10 + column - i, sum);
+            _ = writeln!(text, "\tmul r{a}, r{b}\n\tadd r{low}, r0\n\tadc r{high}, r1\n\tadc r{top}, r31");
+        }
+        _ = writeln!(text, "\tmov r{result}, r{}\n\tclr r{}", sum[0], if column < 14 { sum[0] } else { 1 });
+        sum.rotate_left(1);
+    }
+    text + "\tret\n"
 }
 
 const MUL64_RESULT: [u8; 8] = [22, 23, 24, 25, 26, 27, 30, 31];

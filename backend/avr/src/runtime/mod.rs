@@ -27,6 +27,7 @@ const LIBRARY: [&str; 3] = [HELPERS, include_str!("libgcc.s"), include_str!("lib
 pub fn helper(cpu: &Cpu, symbol: &str) -> Option<String> {
     match symbol {
         helpers::MUL64 => Some(wrap(symbol, &helpers::mul64())),
+        helpers::MUL128 => Some(wrap(symbol, &helpers::mul128())),
         _ => routine(cpu, HELPERS, symbol).filter(|_| symbol.starts_with("__spillc_")),
     }
 }

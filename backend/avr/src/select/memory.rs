@@ -5,7 +5,7 @@
 
 use avr_parts::Features;
 use spillc_codegen::lir::{self, Access, Constant, Op, Ty, Value};
-use spillc_codegen::mir::{Address, Anchor, VReg};
+use spillc_codegen::mir::{Address, Anchor, Constraint, VReg};
 
 use super::{Bytes, Select};
 use crate::isa::Opcode::{self, *};
@@ -13,6 +13,7 @@ use crate::regs::{BASES, POINTERS, io};
 
 /// How many instructions on each side are searched for other uses of a pointer.
 const WINDOW: usize = 24;
+const LONG_RUN: i32 = 6;
 
 impl Select<'_, '_> {
     pub(super) fn load(&mut self, inst: lir::Inst, access: Access) {
@@ -53,9 +54,11 @@ impl Select<'_, '_> {
     }
 
     fn indirect(&mut self, opcode: Opcode, value: VReg, address: &[Value], offset: i64) {
-        let allowed = if self.suits_x(address) { POINTERS } else { BASES };
+        let best = if self.suits_x(address) { POINTERS } else { BASES };
+        let regs = if best == POINTERS || self.is_long_run(address) { POINTERS } else { BASES };
         let [low, high] = self.pointer(address);
-        self.emit_in(opcode, &[value, low, high], |index, regs| if index == 0 { regs } else { allowed }).imm = offset;
+        let narrow = |index, given| if index == 0 { given } else { Constraint { regs, best, ..given } };
+        self.emit_in(opcode, &[value, low, high], narrow).imm = offset;
     }
 
     /// Reads from the 64 KiB `segment` of flash.
@@ -147,6 +150,14 @@ impl Select<'_, '_> {
         let ends_here =
             self.cx.use_count(pointer[0]) == count as u32 && self.func.block_of(pointer[0]) == Some(self.cx.block());
         last <= 0 || ends_here || insts[here..].iter().any(is_step)
+    }
+
+    /// Whether the accesses through `pointer` here walk up so far that stepping X there and back is a small part of them.
+    fn is_long_run(&self, pointer: &[Value]) -> bool {
+        let mut offsets = self.offsets(self.cx.neighbours(WINDOW).0, pointer);
+        let first = offsets.next().unwrap_or(0);
+        let last = offsets.try_fold(first, |last, offset| (0..=1).contains(&(offset - last)).then_some(offset));
+        last.is_some_and(|last| last - first + 1 >= LONG_RUN)
     }
 
     fn step_size(&self, addend: &[Value]) -> Option<i32> {

@@ -57,8 +57,8 @@ pub fn select(cpu: &Cpu, cx: &mut Selector, inst: lir::Inst) {
 }
 
 impl Select<'_, '_> {
-    /// Emits an instruction whose operands may be in the registers that `allow` gives for each.
-    fn emit_in(&mut self, opcode: Opcode, values: &[VReg], allow: impl Fn(usize, RegSet) -> RegSet) -> &mut Inst {
+    /// Emits an instruction with the constraint that `adjust` makes of each operand's.
+    fn emit_in(&mut self, opcode: Opcode, values: &[VReg], adjust: impl Fn(usize, Constraint) -> Constraint) -> &mut Inst {
         if let Some((cost, discarded)) = &mut self.trial {
             let words = match opcode {
                 Opcode::MulLow | Opcode::MulWide | Opcode::MacLow => 2,
@@ -74,16 +74,15 @@ impl Select<'_, '_> {
         debug_assert_eq!(form.operands.len(), values.len(), "the operands of {}", form.name);
         let operand = |(index, (&value, constraint)): (usize, (&VReg, &Constraint))| {
             // The table has the masks of the ordinary cores, where r1 stands for the zero register.
-            let regs = allow(index, constraint.regs);
-            let regs = regs & if regs.has(PReg(1)) { usable } else { self.cpu.general() };
-            Operand { value, constraint: Constraint { regs, ..*constraint } }
+            let mut constraint = adjust(index, *constraint);
+            constraint.regs &= if constraint.regs.has(PReg(1)) { usable } else { self.cpu.general() };
+            Operand { value, constraint }
         };
-        let operands: SmallVec<[Operand; 8]> = values.iter().zip(form.operands).enumerate().map(operand).collect();
-        self.cx.emit_with(form, &operands)
+        self.cx.emit_all(form, values.iter().zip(form.operands).enumerate().map(operand))
     }
 
     fn emit(&mut self, opcode: Opcode, values: &[VReg]) -> &mut Inst {
-        self.emit_in(opcode, values, |_, regs| regs)
+        self.emit_in(opcode, values, |_, given| given)
     }
 
     /// What `attempt` would cost, as one number to compare.
@@ -127,8 +126,7 @@ impl Select<'_, '_> {
     /// Emits an instruction with one result, and lets `fill` complete it.
     fn compute(&mut self, opcode: Opcode, operands: &[VReg], fill: impl FnOnce(&mut Inst)) -> VReg {
         let result = self.temp();
-        let mut values = [result; 4];
-        values[1..=operands.len()].copy_from_slice(operands);
+        let values: [VReg; 4] = std::array::from_fn(|index| *operands.get(index.wrapping_sub(1)).unwrap_or(&result));
         fill(self.emit(opcode, &values[..=operands.len()]));
         result
     }

@@ -3,7 +3,7 @@
 use avr_parts::Features;
 use smallvec::SmallVec;
 use spillc_codegen::lir::{self, Value};
-use spillc_codegen::mir::VReg;
+use spillc_codegen::mir::{Constraint, VReg};
 
 use super::{Bytes, Select};
 use crate::isa::Opcode::{self, *};
@@ -74,10 +74,11 @@ impl Select<'_, '_> {
         let by_shifts = number.map(|number| self.price(|s| drop(s.shift_and_add(&a, number, len))));
         let is_widening = self.cpu.has(Features::MUL) && len > 2 && a.len() <= 2 && b.len() <= 2;
         let widening = is_widening.then(|| runtime::widening_multiplier(signed));
-        let helper = widening.or_else(|| runtime::multiplier(self.cpu, len, self.small));
+        let helper = widening.or_else(|| runtime::multiplier(self.cpu, len, self.small)).filter(|_| len <= 8 || !signed);
         // A call takes a few words to set up, and pays only where the alternative is long.
         let by_call = helper.map(|helper| match (self.small, self.cpu.has(Features::MUL)) {
             (true, _) => 5 * (8 + 2 * helper.inputs.len() - a.len() - b.len()) as u32,
+            (false, true) if len > 8 => 1100,
             (false, true) => 500,
             (false, false) => 60 * (len * len + 1) as u32,
         });
@@ -242,7 +243,8 @@ impl Select<'_, '_> {
     fn emit_term(&mut self, opcode: Opcode, values: &mut Bytes, term: Term) {
         let (first, allowed) = (values.len(), [GENERAL, MIDDLE, UPPER][usize::from(term.signs)]);
         values.extend(term.regs);
-        self.emit_in(opcode, values, |index, regs| if index < first { regs } else { allowed }).cond = term.signs;
+        let narrow = |index, given| if index < first { given } else { Constraint { regs: allowed, ..given } };
+        self.emit_in(opcode, values, narrow).cond = term.signs;
     }
 }
 

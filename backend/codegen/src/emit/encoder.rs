@@ -1,5 +1,7 @@
 //! Where a target puts the bytes of an instruction.
 
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 use spillc_link::Origin;
 
@@ -40,6 +42,22 @@ impl Encoder {
     pub fn relocate(&mut self, ahead: usize, kind: u32, anchor: Anchor, addend: i64) {
         let offset = (self.bytes.len() + ahead) as u32;
         self.fixups.push(Fixup { offset, kind, address: Address::new(anchor, addend), literal: self.literal });
+    }
+
+    /// Puts the bytes in `range` of `earlier`, with the fixups and splits among them. `next` indexes those not yet taken.
+    #[inline]
+    pub(crate) fn replay(&mut self, earlier: &Self, range: Range<usize>, next: &mut [usize; 2]) {
+        self.start = self.bytes.len();
+        let shift = self.start - range.start;
+        while let Some(fixup) = earlier.fixups.get(next[0]).filter(|fixup| (fixup.offset as usize) < range.end) {
+            self.fixups.push(Fixup { offset: fixup.offset + shift as u32, ..*fixup });
+            next[0] += 1;
+        }
+        while let Some(&(at, origin)) = earlier.splits.get(next[1]).filter(|split| split.0 < range.end) {
+            self.splits.push((at + shift, origin));
+            next[1] += 1;
+        }
+        earlier.bytes[range].iter().for_each(|&byte| self.bytes.push(byte));
     }
 
     /// How far `block` is from the start of the current [`Inst`](crate::mir::Inst).

@@ -40,6 +40,12 @@ pub(crate) struct Function {
     pub origins: Encoded,
 }
 
+/// The instructions other than branches, encoded back to back, and where each ends. Only branches depend on distances.
+struct Draft {
+    out: Encoder,
+    ends: Vec<u32>,
+}
+
 fn is_branch(inst: &Inst) -> bool {
     matches!(inst.form.kind, Kind::Jump | Kind::Branch) && matches!(inst.address.anchor, Anchor::Block(_))
 }
@@ -142,21 +148,20 @@ impl Function {
         }
     }
 
-    /// Gives each branch the lowest level that reaches. Levels only rise, so this ends.
-    fn relax(&mut self, target: &dyn Target) -> SecondaryMap<Block, u32> {
+    /// Gives each branch the lowest level that reaches, and returns where each block starts. Levels only rise, so this ends.
+    fn relax(&mut self, target: &dyn Target, draft: &mut Draft) -> SecondaryMap<Block, u32> {
         let mut offsets = SecondaryMap::<Block, u32>::with_capacity(self.code.blocks.len());
-        let (mut scratch, mut fixed, mut branches) = (Encoder::default(), 0, Vec::new());
+        let mut branches = Vec::new();
         // For each block in order: the bytes before it that are not branches, and the branches before it.
         let mut starts = Vec::with_capacity(self.code.order.len());
         for &block in &self.code.order {
-            starts.push((fixed, branches.len()));
+            starts.push((draft.out.bytes.len() as u32, branches.len()));
             for (index, inst) in self.code.blocks[block].insts.iter().enumerate() {
                 if is_branch(inst) {
-                    branches.push((block, index, fixed, target.reach(inst)));
-                } else if self.code.order.len() > 1 {
-                    self.put(inst, target, &mut scratch);
-                    fixed += scratch.bytes.len() as u32;
-                    scratch.bytes.clear();
+                    branches.push((block, index, draft.out.bytes.len() as u32, target.reach(inst)));
+                } else {
+                    self.put(inst, target, &mut draft.out);
+                    draft.ends.push(draft.out.bytes.len() as u32);
                 }
             }
         }
@@ -184,13 +189,25 @@ impl Function {
     }
 
     pub fn encode(&mut self, body: &Body, module: &Module, target: &dyn Target) {
-        let mut out = Encoder { blocks: self.relax(target), ..Encoder::default() };
-        let (mut labels, mut files, mut placed) = (Vec::new(), Vec::<ir::Name>::new(), Vec::new());
+        let count: usize = self.code.order.iter().map(|&block| self.code.blocks[block].insts.len()).sum();
+        let mut draft = Draft { out: Encoder::default(), ends: Vec::with_capacity(count) };
+        draft.out.bytes.reserve(4 * count);
+        let mut out = Encoder { blocks: self.relax(target, &mut draft), ..Encoder::default() };
+        out.bytes.reserve(draft.out.bytes.len() + 4 * (count - draft.ends.len()));
+        out.fixups.reserve_exact(draft.out.fixups.len());
+        let (mut ends, mut drafted, mut next) = (draft.ends.iter(), 0, [0; 2]);
+        let mut labels = Vec::with_capacity(count + count / 4);
+        let (mut files, mut placed) = (Vec::<ir::Name>::new(), Vec::new());
         (self.calls, self.unwind_offsets) = Default::default();
         for &block in &self.code.order {
             debug_assert_eq!(out.blocks[block], out.bytes.len() as u32, "{block} starts where relaxation put it");
             for inst in &self.code.blocks[block].insts {
-                self.put(inst, target, &mut out);
+                if is_branch(inst) {
+                    self.put(inst, target, &mut out);
+                } else {
+                    let end = *ends.next().expect("it was drafted") as usize;
+                    out.replay(&draft.out, std::mem::replace(&mut drafted, end)..end, &mut next);
+                }
                 let (start, end) = (out.start as u32, out.bytes.len() as u32);
                 self.calls.extend(inst.call.map(|call| CallSite { call, block, start, end }));
                 self.unwind_offsets.extend(inst.as_unwind().map(|_| start));

@@ -406,6 +406,15 @@ impl Function {
         }
     }
 
+    /// How often each value is an operand.
+    pub(crate) fn use_counts(&self, cfg: &Cfg) -> Vec<u32> {
+        let mut uses = vec![0; self.values.len()];
+        for &inst in cfg.order.iter().flat_map(|&block| &self.blocks[block].insts) {
+            self.args(inst).iter().for_each(|arg| uses[arg.index()] += 1);
+        }
+        uses
+    }
+
     /// Which result of its instruction `value` is.
     pub fn result_index(&self, value: Value) -> usize {
         self.producer(value).map_or(0, |inst| value.index() - self.insts[inst].first_result as usize)

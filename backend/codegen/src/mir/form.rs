@@ -109,11 +109,18 @@ pub struct Form {
     pub kind: Kind,
     /// Two uses, the first of them tied, that the allocator may exchange.
     pub commutes: Option<(u8, u8)>,
+    /// Bit `n` says that operand `n` is written.
+    pub(super) defs: u16,
 }
 
 impl Form {
     pub const fn new(id: u16, name: &'static str, operands: &'static [Constraint], flags: Flags) -> Self {
-        Self { id, name, operands, clobbers: RegSet::EMPTY, flags, kind: Kind::Plain, commutes: None }
+        let (mut defs, mut index) = (0, 0);
+        while index < operands.len() {
+            defs |= (operands[index].is_def() as u16) << index;
+            index += 1;
+        }
+        Self { id, name, operands, clobbers: RegSet::EMPTY, flags, kind: Kind::Plain, commutes: None, defs }
     }
 
     pub const fn clobbering(self, clobbers: RegSet) -> Self {

@@ -127,19 +127,29 @@ impl Inst {
     /// The registers that it reads, with [`PReg::FLAGS`].
     #[inline]
     pub fn reads(&self) -> RegSet {
-        self.operands(false) | self.also_reads | self.form.flags_read()
+        self.operands().0 | self.also_reads | self.form.flags_read()
     }
 
     /// The registers that it writes or destroys, with [`PReg::FLAGS`].
     #[inline]
     pub fn writes(&self) -> RegSet {
-        self.operands(true) | self.also_writes | self.form.clobbers | self.form.flags_written()
+        self.operands().1 | self.also_writes | self.form.clobbers | self.form.flags_written()
     }
 
+    /// The registers of its form's operands: those that it reads, and those that it writes.
     #[inline]
-    fn operands(&self, defs: bool) -> RegSet {
-        let operands = self.form.operands.iter().zip(self.regs);
-        operands.filter(|&(operand, reg)| operand.is_def() == defs && reg != PReg::NONE).map(|(_, reg)| reg).collect()
+    pub fn operands(&self) -> (RegSet, RegSet) {
+        let (count, defs, mut sets) = (self.form.operands.len(), self.form.defs, [0u64; 2]);
+        let mut add = |index: usize| {
+            let reg = self.regs[index];
+            let bit = u64::from((index < count) & (reg != PReg::NONE)) << (reg.0 & 63);
+            let is_def = u64::from(defs >> index & 1).wrapping_neg();
+            sets = [sets[0] | bit & !is_def, sets[1] | bit & is_def];
+        };
+        // Most forms have at most four, and taking that many regardless saves a branch that predicts badly.
+        (0..4).for_each(&mut add);
+        (4..count).for_each(add);
+        (RegSet(sets[0]), RegSet(sets[1]))
     }
 
     /// The registers that are live before it, given those that are live after.

@@ -17,10 +17,7 @@ struct Pass<'a> {
 /// Makes two branches of one on `a & b` or `a | b`. With `cheap_branches`, it first makes a branch of each select that
 /// has work to skip. Gives the new shape of the function.
 pub(crate) fn make_branches(func: &mut Function, cfg: Cfg, cheap_branches: bool) -> Cfg {
-    let (before, mut uses) = (func.blocks.len(), vec![0; func.values.len()]);
-    for &inst in cfg.order.iter().flat_map(|&block| &func.blocks[block].insts) {
-        func.args(inst).iter().for_each(|arg| uses[arg.index()] += 1);
-    }
+    let (before, uses) = (func.blocks.len(), func.use_counts(&cfg));
     let mut pass = Pass { func, uses };
     for &block in cfg.order.iter().filter(|_| cheap_branches) {
         if pass.func.blocks[block].insts.iter().any(|&inst| pass.func.op(inst) == Op::Select) {

@@ -50,11 +50,7 @@ struct Loops<'a> {
 }
 
 pub(crate) fn improve_loops(func: Function, cfg: &Cfg, desc: &Desc) -> Function {
-    let mut uses = vec![0; func.values.len()];
-    for &inst in cfg.order.iter().flat_map(|&block| &func.blocks[block].insts) {
-        func.args(inst).iter().for_each(|arg| uses[arg.index()] += 1);
-    }
-    let (small, counted) = (func.tables.needs.small, func.insts.len());
+    let (small, counted, uses) = (func.tables.needs.small, func.insts.len(), func.use_counts(cfg));
     let mut loops = Loops { b: Builder::resume(desc, func), cfg, small, uses, counted };
     for id in cfg.loops.keys().filter(|&id| cfg.blocks_of(id).len() < LARGEST) {
         let size: usize = cfg.blocks_of(id).iter().map(|&block| loops.b.func.blocks[block].insts.len()).sum();

@@ -3,8 +3,8 @@
 mod branches;
 mod combine;
 mod demand;
+mod eager;
 mod flow;
-
 mod induction;
 mod loops;
 mod ranges;

@@ -20,6 +20,7 @@ pub(crate) fn sink(func: &mut Function, cfg: &Cfg) {
     if cfg.order.len() > 1 {
         into_branches(func, cfg);
     }
+    super::eager::combine_early(func, cfg);
     let mut spans = vec![Span { block: None, first: 0, last: 0, previous: None }; func.values.len()];
     cfg.order.iter().for_each(|&block| past_other_uses(func, block, &mut spans));
     rebase(func, cfg);
@@ -67,9 +68,11 @@ fn destination(func: &Function, cfg: &Cfg, inst: Inst, wanted: Block) -> Option<
         // Going far with two operands would keep two values alive in place of one.
         let may_go = is_next || func.op(inst).is_pure() && (operands < 2 || matches!(func.op(inst), Op::Icmp(_)));
         let is_pad = func.blocks[other].insts.first().is_some_and(|&first| func.op(first) == Op::Landing);
+        // A comparison that has to wait for its branch becomes a boolean, so it goes along however likely the way is.
+        let is_rarer = cfg.frequency[other] < 0.7 * cfg.frequency[block];
         may_go
             && !is_pad
-            && cfg.frequency[other] < 0.7 * cfg.frequency[block]
+            && (is_rarer || is_next && matches!(func.op(inst), Op::Icmp(_)))
             && cfg.loop_of[other].is_none_or(|id| cfg.contains(id, block))
     };
     let above = std::iter::successors(Some(wanted), |&block| Some(cfg.idom[block])).take(MAX_CLIMB);

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::busy::Claims;
 use super::plan::EVEN;
-use super::walk::Walker;
+use super::walk::{Spot, Walker};
 use super::witness::Picks;
 use crate::mir::{Operand, Role, Source, VReg};
 use crate::target::{PReg, RegSet};
@@ -32,7 +32,7 @@ struct Choice<'o> {
 }
 
 impl Walker<'_> {
-    pub fn choose(&self, operands: &[Operand], dies: &[bool], clobbers: RegSet) -> Option<Picks> {
+    pub fn choose(&mut self, operands: &[Operand], dies: &[bool], clobbers: RegSet) -> Option<Picks> {
         let mut choice = Choice {
             operands,
             dies,
@@ -76,6 +76,8 @@ impl Walker<'_> {
             } else if !self.stays_in_slot(&choice, index) {
                 let reg = self.choose_single(&choice, index)?;
                 choice.take(index, reg);
+                let resident = choice.tied[index].map_or(index, usize::from);
+                self.chosen = Some((operands[resident].value, reg));
             }
         }
         Some(choice.picks)
@@ -210,6 +212,13 @@ impl Walker<'_> {
         {
             return home;
         }
+        let candidates = match self.problem.source(value) {
+            Source::Constant(constant) => {
+                let direct = self.problem.target.constant_regs(self.problem.func.vregs[value].ty, constant);
+                candidates.prefer(direct - spared)
+            }
+            _ => candidates,
+        };
         self.best_free(value, candidates & free).unwrap_or_else(|| self.victim(candidates.prefer(RegSet::ALL - spared)))
     }
 
@@ -220,7 +229,17 @@ impl Walker<'_> {
             self.live.range_end(value, self.point + 1) >= self.live.blocks[self.block].end
                 || !self.claims_ahead(value).clobbered.is_empty()
         };
-        self.is_spare_copy(home) || self.plan.home(squatter) != home && lasts()
+        self.is_spare_copy(home) || self.doomed(squatter).has(home) || self.plan.home(squatter) != home && lasts()
+    }
+
+    /// The registers that this block destroys before it next reads `value`.
+    pub fn doomed(&self, value: VReg) -> RegSet {
+        let facts = &self.live.blocks[self.block];
+        if facts.clobbers.is_empty() {
+            return RegSet::EMPTY;
+        }
+        let next = self.live.next_use(value, self.point).map_or(facts.end, |next| next.min(facts.end));
+        self.plan.busy.between(self.point + 1, next).clobbered
     }
 
     /// What the plan says of the registers while `value` goes on living.
@@ -237,24 +256,26 @@ impl Walker<'_> {
             if let Source::Constant(constant) = self.problem.source(value) {
                 free = free.prefer(self.problem.target.constant_regs(self.problem.func.vregs[value].ty, constant));
             }
-            free =
-                free.prefer(self.out.written).prefer(RegSet::ALL - ahead.homes).prefer(RegSet::ALL - ahead.clobbered);
-            if let Some(leaning) = self.plan.leanings.get(&self.plan.web(value)) {
-                free = free.prefer(leaning.regs);
-                if let Some(partner) = leaning.partner {
-                    let held: RegSet = self
-                        .occupied
-                        .iter()
-                        .filter(|reg| self.plan.web(self.holder[reg.index()]) == partner.web)
-                        .collect();
-                    let beside = |regs: RegSet| {
-                        if partner.above { RegSet(regs.0 >> 1) & EVEN } else { RegSet(regs.0 << 1) - EVEN }
-                    };
-                    free = free.prefer(beside(held)).prefer(beside(free));
-                }
+            free = free.prefer(self.out.written).prefer(RegSet::ALL - ahead.homes).prefer(RegSet::ALL - ahead.clobbered);
+                            free = free.prefer(self.plan.leaning(value));
+            if let Some(partner) = self.plan.partner(value).filter(|_| self.problem.desc.copies_pairs) {
+                let beside =
+                    |regs: RegSet| if partner.above { RegSet(regs.0 >> 1) & EVEN } else { RegSet(regs.0 << 1) - EVEN };
+                free = free.prefer(beside(self.whereabouts(partner.web))).prefer(beside(free));
             }
         }
         self.problem.desc.banks[self.problem.bank(value)].order.iter().copied().find(|&reg| free.has(reg))
+    }
+
+    /// The registers that hold a value of `web`, or are about to.
+    fn whereabouts(&self, web: VReg) -> RegSet {
+        let held = self.occupied.iter().filter(|reg| self.plan.web(self.holder[reg.index()]) == web);
+        let coming = self.out.moves[self.moved..].iter().rev().take(32).filter_map(|mv| match mv.to {
+            Spot::Reg(to) if self.plan.web(mv.value) == web => Some(to),
+            _ => None,
+        });
+        let chosen = self.chosen.filter(|chosen| self.plan.web(chosen.0) == web).map(|chosen| chosen.1);
+        held.chain(coming).chain(chosen).collect()
     }
 
     /// Whether another register holds the same value, and will do as well: a copy that an instruction just asked for is

@@ -7,7 +7,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 use crate::lir::{Block, Cfg};
-use crate::mir::{Function, Role, VReg};
+use crate::mir::{Function, Role, Source, VReg};
 use crate::target::RegSet;
 
 pub(super) type Point = u32;
@@ -15,6 +15,7 @@ pub(super) type Point = u32;
 pub(super) type Ranges = SmallVec<[(Point, Point); 2]>;
 
 /// A list of items for each of a run of numbers.
+#[derive(Default)]
 pub(super) struct Lists<T> {
     starts: Vec<u32>,
     items: Vec<T>,
@@ -60,6 +61,8 @@ pub(super) struct Liveness {
     /// For each operand: its value is not live after the instruction.
     pub dies: Vec<bool>,
     pub points: Point,
+    /// The most integers that are live at once and can only be had from a register or a spill slot.
+    pub most_computed: usize,
 }
 
 /// The point at which instruction `index` of a block reads.
@@ -100,7 +103,8 @@ impl Liveness {
         }
         let live_in = flow_backwards(cfg, &def_block, crossing);
         let (uses, dies) = (Lists::group(count, &uses), vec![true; func.operands.len()]);
-        let mut this = Self { blocks, def_block, live_in, uses, ranges: vec![Ranges::new(); count], dies, points };
+        let ranges = std::iter::repeat_with(Ranges::new).take(count).collect();
+        let mut this = Self { blocks, def_block, live_in, uses, ranges, dies, points, most_computed: 0 };
         // Where the range that is being extended backwards ends; 0 for a value that is not live.
         let mut open = vec![0; count];
         cfg.order.iter().rev().for_each(|&block| this.scan(func, block, &mut open));
@@ -110,18 +114,24 @@ impl Liveness {
 
     fn scan(&mut self, func: &Function, block: Block, open: &mut [Point]) {
         let (data, facts) = (&func.blocks[block], self.blocks[block]);
-        let bank = |value: VReg| usize::from(!func.vregs[value].ty.is_int());
-        let mut live = [0; 2];
+        // Values are counted as integers with a source, as other types, and as computed integers.
+        let tally = |value: VReg| match func.vregs[value] {
+            data if !data.ty.is_int() => 1,
+            data if matches!(data.source, Source::Computed) => 2,
+            _ => 0,
+        };
+        let mut live = [0; 3];
         let live_out = data.succs.iter().flat_map(|succ| self.live_in.get(succ.index())).chain(&data.args);
         for &value in live_out.filter(|value| self.def_block[value.index()].is_some()) {
-            live[bank(value)] += u32::from(std::mem::replace(&mut open[value.index()], facts.end) == 0);
+            live[tally(value)] += u32::from(std::mem::replace(&mut open[value.index()], facts.end) == 0);
         }
         let ranges = &mut self.ranges;
         let mut close = |value: VReg, from: Point, to: Point| match ranges[value.index()].last_mut() {
             Some(later) if later.0 == to => later.0 = from,
             _ => ranges[value.index()].push((from, to)),
         };
-        let mut pressure = live;
+        let banks = |live: [u32; 3]| [live[0] + live[2], live[1]];
+        let (mut pressure, mut computed) = (banks(live), live[2]);
         for (index, vinst) in func.insts_of(block).enumerate().rev() {
             let (point, operands) = (use_point(&facts, index), func.operands(vinst));
             for (operand, dies) in operands.iter().zip(&mut self.dies[vinst.operands.start as usize..]) {
@@ -129,22 +139,24 @@ impl Liveness {
             }
             for def in operands.iter().filter(|operand| operand.constraint.is_def()) {
                 let end = std::mem::take(&mut open[def.value.index()]);
-                live[bank(def.value)] -= u32::from(end != 0);
+                live[tally(def.value)] -= u32::from(end != 0);
                 close(def.value, point + u32::from(def.constraint.role != Role::EarlyDef), end.max(point + 2));
             }
             for operand in operands.iter().filter(|operand| !operand.constraint.is_def()) {
                 let end = &mut open[operand.value.index()];
                 if self.def_block[operand.value.index()].is_some() {
-                    live[bank(operand.value)] += u32::from(*end == 0);
+                    live[tally(operand.value)] += u32::from(*end == 0);
                     *end = (point + 1 + u32::from(operand.constraint.role == Role::Keep)).max(*end);
                 }
             }
-            pressure = [0, 1].map(|bank| pressure[bank].max(live[bank]));
+            pressure = [0, 1].map(|bank| pressure[bank].max(banks(live)[bank]));
+            computed = computed.max(live[2]);
         }
         for &value in data.params.iter().chain(self.live_in.get(block.index())) {
             close(value, facts.start, std::mem::take(&mut open[value.index()]).max(facts.start + 1));
         }
         self.blocks[block].pressure = pressure;
+        self.most_computed = self.most_computed.max(computed as usize);
     }
 
     #[inline]

@@ -22,6 +22,7 @@ mod output;
 mod plan;
 mod resolve;
 mod walk;
+mod webs;
 mod witness;
 
 use cranelift_entity::SecondaryMap;
@@ -31,6 +32,11 @@ use crate::lir::{Block, Cfg, Site, Ty};
 use crate::mir::{ASM, Code, Function, Source, VReg};
 use crate::target::{Desc, Frame, RegSet, Target, Transfer};
 use crate::{Config, frame};
+
+/// What an instruction costs by being there at all, in units of running it once for each call.
+const SIZE_COST: f32 = 0.3;
+/// What setting up a frame costs where it takes registers, in copies.
+const FRAME_COST: f32 = 12.0;
 
 /// What the phases of one attempt share.
 struct Problem<'a> {
@@ -79,6 +85,12 @@ impl Problem<'_> {
         self.by_type[kind(self.func.vregs[value].ty)]
     }
 
+    /// What an instruction in `block` costs, in time and in size.
+    #[inline]
+    fn worth(&self, block: Block) -> f32 {
+        self.cfg.frequency[block] + SIZE_COST
+    }
+
     #[inline]
     fn bank(&self, value: VReg) -> usize {
         usize::from(!self.func.vregs[value].ty.is_int())
@@ -115,10 +127,13 @@ pub(crate) fn allocate(func: &Function, cfg: &Cfg, target: &dyn Target, config: 
     let known: Frame = frame::before_allocation(func, desc, config);
     let mut allocatable = target.allocatable(&known);
     let with_spill = target.allocatable(&Frame { locals_size: known.locals_size + 1, ..known.clone() });
+    if live.most_computed > allocatable.len() {
+        allocatable = with_spill;
+    }
     loop {
         let by_type =
             [desc.limb(), Ty::F32, Ty::F64, Ty::F80, Ty::V128].map(|ty| target.registers_for(ty) & allocatable);
-        let frame_cost = if (allocatable - with_spill).is_empty() { 0.0 } else { 12.0 };
+        let frame_cost = if (allocatable - with_spill).is_empty() { 0.0 } else { FRAME_COST };
         let free_to_clobber = if known.needs.saves_nothing { RegSet::ALL } else { known.needs.may_clobber };
         let problem = Problem { func, cfg, target, desc, config, allocatable, by_type, free_to_clobber, frame_cost };
         let mut assembly = func.insts.iter().filter(|vinst| vinst.inst.form.is(&ASM));

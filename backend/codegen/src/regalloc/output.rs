@@ -17,7 +17,7 @@ pub(super) fn code(problem: &Problem, mut allocation: Allocation) -> Code {
     let mut blocks: PrimaryMap<_, CodeBlock> = cfg.preds.keys().map(|_| CodeBlock::default()).collect();
     let mut written = RegSet::EMPTY;
     for &block in &cfg.order {
-        let mut insts = Vec::with_capacity(allocation.events[block].len());
+        let mut insts = Vec::with_capacity(allocation.events[block].len() + 2);
         for &event in &allocation.events[block] {
             match event {
                 Event::Inst(index) if func.insts[index as usize].inst.form.is(&ARRIVE) => {}

@@ -1,45 +1,36 @@
 //! Suggests a home register for each value, from a view of the whole function.
 //!
-//! Values that a block parameter or a tied operand joins, and that are never live together, form a *web*, with one home
-//! and one spill slot. Webs choose in order of importance, each taking the cheapest register that is free for its whole
+//! [Webs](super::webs) choose in order of importance, each taking the cheapest register that is free for its whole
 //! life: away from what calls clobber, beside its partner, and where its operands want it. A web may get none.
 
 use cranelift_entity::EntityRef;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Problem;
 use super::busy::{Busy, Claims};
-use super::liveness::{Lists, Liveness, Point, Ranges, use_point};
+use super::liveness::{Lists, Liveness, Point, use_point};
+use super::webs::{Link, Webs};
 use crate::mir::{LAZY, Role, Source, VReg};
 use crate::target::{PReg, RegSet};
 
 /// The costs of a trip to memory, and of saving and restoring a register, in copies.
 const MEMORY: f32 = 2.0;
-const SAVE: f32 = 2.0 * MEMORY;
+const SAVE: f32 = 1.5 * MEMORY;
 /// The longest life, in points, that counts as short.
-const SHORT: Point = 48;
+const SHORT: Point = 96;
 pub(super) const EVEN: RegSet = RegSet(0x5555_5555_5555_5555);
 
 pub(super) struct Plan {
-    /// The value that stands for each value's web.
-    webs: Vec<VReg>,
+    pub webs: Webs,
     homes: Vec<PReg>,
-    /// For the value that stands for a web.
-    pub ranges: Vec<Ranges>,
     pub busy: Busy,
     pub used: RegSet,
-    /// For each web that got no home, what it would have liked.
-    pub leanings: FxHashMap<VReg, Leaning>,
+    wishes: Lists<Wish>,
+    partners: Lists<Partner>,
 }
 
 /// How much it is worth to be in one of some registers.
 type Wish = (RegSet, f32);
-
-pub(super) struct Leaning {
-    pub regs: RegSet,
-    pub partner: Option<Partner>,
-}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Partner {
@@ -56,8 +47,8 @@ struct Planner<'a> {
     weights: Vec<f32>,
     /// A web that holds nothing but values that need no spilling.
     cheap: Vec<bool>,
-    wishes: Lists<Wish>,
-    partners: Lists<Partner>,
+    /// The webs at the other end of each open link, with its weight.
+    kin: Lists<(VReg, f32)>,
     /// Each instruction that clobbers, with the frequency of all those before it.
     clobbers: Vec<(Point, f64)>,
     decided: Vec<bool>,
@@ -76,34 +67,24 @@ struct Prices {
 impl Plan {
     pub fn make(problem: &Problem, live: &Liveness) -> Self {
         let (func, count) = (problem.func, problem.func.vregs.len());
-        let (webs, homes) = (func.vregs.keys().collect(), vec![PReg::NONE; count]);
-        let mut plan = Self {
-            webs,
-            homes,
-            ranges: live.ranges.clone(),
-            busy: Busy::new(live.points),
-            used: RegSet::EMPTY,
-            leanings: FxHashMap::default(),
-        };
-        plan.join_webs(problem, live);
-        let mut planner = Planner::survey(problem, live, plan);
+        let mut planner = Planner::survey(problem, live);
         let mut order: Vec<(u32, VReg)> = Vec::with_capacity(count);
         for web in func.vregs.keys().filter(|web| planner.weights[web.index()] > 0.0) {
             let insistence: f32 =
-                planner.wishes.get(web.index()).iter().map(|&(regs, weight)| weight / regs.len().max(1) as f32).sum();
+                planner.plan.wishes.get(web.index()).iter().map(|&(regs, weight)| weight / regs.len().max(1) as f32).sum();
             let importance = planner.importance(web, insistence);
             order.push((!importance.to_bits(), web));
         }
         order.sort_unstable();
         order.into_iter().for_each(|(_, web)| planner.settle(web));
         let mut plan = planner.plan;
-        (0..count).for_each(|value| plan.homes[value] = plan.homes[plan.webs[value].index()]);
+        (0..count).for_each(|value| plan.homes[value] = plan.homes[plan.web(VReg::new(value)).index()]);
         plan
     }
 
     #[inline]
     pub fn web(&self, value: VReg) -> VReg {
-        self.webs[value.index()]
+        self.webs.of(value)
     }
 
     /// [`PReg::NONE`] if it has none.
@@ -112,70 +93,15 @@ impl Plan {
         self.homes[value.index()]
     }
 
-    fn find(&mut self, mut value: VReg) -> VReg {
-        while self.web(value) != value {
-            self.webs[value.index()] = self.web(self.web(value));
-            value = self.web(value);
-        }
-        value
+    /// The registers that `value` has most use for.
+    pub fn leaning(&self, value: VReg) -> RegSet {
+        let wishes = self.wishes.get(self.web(value).index()).iter();
+        wishes.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(RegSet::ALL, |wish| wish.0)
     }
 
-    fn join_webs(&mut self, problem: &Problem, live: &Liveness) {
-        let func = problem.func;
-        let mut links: Vec<(u32, VReg, VReg)> = Vec::new();
-        for &block in &problem.cfg.order {
-            let (data, frequency) = (&func.blocks[block], problem.cfg.frequency[block]);
-            // A copy on an edge may cost a jump as well, so those links come first.
-            if let [succ] = data.succs[..] {
-                links.extend(
-                    data.args
-                        .iter()
-                        .zip(&func.blocks[succ].params)
-                        .map(|(&arg, &param)| (!(2.0 * frequency).to_bits(), arg, param)),
-                );
-            }
-            for vinst in func.insts_of(block) {
-                let operands = func.operands(vinst);
-                for def in operands {
-                    let Role::Tied(tied) = def.constraint.role else { continue };
-                    let other = vinst.inst.form.commutes.filter(|pair| pair.0 == tied).map(|pair| pair.1);
-                    for (index, weight) in [(tied, 1.0)].into_iter().chain(other.map(|other| (other, 0.9))) {
-                        links.push((!(weight * frequency).to_bits(), operands[usize::from(index)].value, def.value));
-                    }
-                }
-            }
-        }
-        links.sort_by_key(|link| link.0);
-        for (_, a, b) in links {
-            let compatible = live.def_block[a.index()].is_some() && problem.regs_for(a) == problem.regs_for(b);
-            let (mut small, mut large) = (self.find(a), self.find(b));
-            if self.ranges[small.index()].len() > self.ranges[large.index()].len() {
-                (small, large) = (large, small);
-            }
-            if compatible && small != large && !overlap(&self.ranges[small.index()], &self.ranges[large.index()]) {
-                let moved = std::mem::take(&mut self.ranges[small.index()]);
-                moved.into_iter().for_each(|range| insert(&mut self.ranges[large.index()], range));
-                self.webs[small.index()] = large;
-            }
-        }
-        for value in func.vregs.keys() {
-            self.webs[value.index()] = self.find(value);
-        }
-    }
-}
-
-fn overlap(few: &Ranges, many: &Ranges) -> bool {
-    few.iter()
-        .any(|&(from, to)| many.get(many.partition_point(|range| range.1 <= from)).is_some_and(|range| range.0 < to))
-}
-
-fn insert(ranges: &mut Ranges, (from, to): (Point, Point)) {
-    let index = ranges.partition_point(|range| range.1 <= from);
-    match (index > 0 && ranges[index - 1].1 == from, ranges.get(index).is_some_and(|next| next.0 == to)) {
-        (true, true) => ranges[index - 1].1 = ranges.remove(index).1,
-        (true, false) => ranges[index - 1].1 = to,
-        (false, true) => ranges[index].0 = from,
-        (false, false) => ranges.insert(index, (from, to)),
+    /// The web that `value` had best lie beside.
+    pub fn partner(&self, value: VReg) -> Option<Partner> {
+        self.partners.get(self.web(value).index()).iter().copied().max_by(|a, b| a.weight.total_cmp(&b.weight))
     }
 }
 
@@ -201,8 +127,17 @@ fn pair_copies(pairs: &mut Vec<(VReg, VReg, f32)>, mut copies: Vec<(VReg, Point,
 }
 
 impl<'a> Planner<'a> {
-    fn survey(problem: &'a Problem<'a>, live: &Liveness, mut plan: Plan) -> Self {
+    fn survey(problem: &'a Problem<'a>, live: &Liveness) -> Self {
         let (func, count) = (problem.func, problem.func.vregs.len());
+        let (webs, open) = Webs::join(problem, live);
+        let mut plan = Plan {
+            webs,
+            homes: vec![PReg::NONE; count],
+            busy: Busy::new(live.points),
+            used: RegSet::EMPTY,
+            wishes: Lists::default(),
+            partners: Lists::default(),
+        };
         let (mut weights, mut cheap) = (vec![0.0; count], vec![true; count]);
         let (mut wishes, mut pairs, mut clobbers, mut total) = (Vec::new(), Vec::new(), Vec::new(), 0.0);
         for (value, data) in func.vregs.iter().filter(|(value, _)| live.def_block[value.index()].is_some()) {
@@ -211,7 +146,7 @@ impl<'a> Planner<'a> {
         let mut copies = Vec::new();
         let is_tracked = |value: VReg| live.def_block[value.index()].is_some();
         for &block in &problem.cfg.order {
-            let (data, frequency) = (&func.blocks[block], problem.cfg.frequency[block]);
+            let (data, frequency) = (&func.blocks[block], problem.worth(block));
             for (index, vinst) in func.insts_of(block).enumerate().filter(|(_, vinst)| !vinst.inst.form.is(&LAZY)) {
                 let (operands, point) = (func.operands(vinst), use_point(&live.blocks[block], index));
                 let clobbered = vinst.clobbers() & problem.allocatable;
@@ -237,7 +172,7 @@ impl<'a> Planner<'a> {
                         Role::Use if is_tied(place) => continue,
                         _ => place,
                     };
-                    let mut regs = operands[ruling].constraint.regs & operands[ruling].constraint.best;
+                                        let mut regs = operands[ruling].constraint.regs & operands[ruling].constraint.best;
                     if operands[ruling].constraint.pair {
                         regs &= EVEN;
                         let is_high =
@@ -247,6 +182,12 @@ impl<'a> Planner<'a> {
                         pairs.extend(high.map(|high| (web, plan.web(high.value), 2.0 * frequency)));
                     } else if ruling > 0 && operands[ruling - 1].constraint.pair {
                         regs -= EVEN;
+                    } else if problem.desc.copies_pairs && regs.len() == 1 {
+                        let is_beside = |next: &&crate::mir::Operand| {
+                            regs.meets(EVEN) && next.constraint.regs.0 == regs.0 << 1 && is_tracked(next.value)
+                        };
+                        let high = operands.get(place + 1).filter(is_beside);
+                        pairs.extend(high.map(|high| (web, plan.web(high.value), frequency)));
                     }
                     if !(problem.regs_for(operand.value) - regs).is_empty() {
                         wishes.push((web.as_u32(), (regs & problem.allocatable, frequency)));
@@ -257,6 +198,7 @@ impl<'a> Planner<'a> {
                 data.args.iter().zip(data.succs.first().map_or(&[][..], |&succ| &func.blocks[succ].params))
             {
                 if plan.web(arg) != plan.web(param) {
+                    copies.push((plan.web(arg), live.blocks[block].end, plan.web(param), frequency));
                     [arg, param]
                         .into_iter()
                         .filter(|&value| is_tracked(value))
@@ -270,7 +212,7 @@ impl<'a> Planner<'a> {
                 && is_tracked(value)
             {
                 let direct = problem.target.constant_regs(data.ty, constant);
-                let once = live.def_block[value.index()].map_or(1.0, |block| problem.cfg.frequency[block]);
+                let once = live.def_block[value.index()].map_or(1.0, |block| problem.worth(block));
                 wishes.extend(
                     (!(problem.regs_for(value) - direct).is_empty())
                         .then_some((plan.web(value).as_u32(), (direct, once))),
@@ -278,14 +220,14 @@ impl<'a> Planner<'a> {
             }
         }
         for &(web, (wished, _)) in wishes.iter().filter(|(_, (regs, _))| regs.len() == 1) {
-            if let [(from, to)] = plan.ranges[web as usize][..] {
+            if let [(from, to)] = plan.webs.ranges[web as usize][..] {
                 plan.busy.claim(from, to, Claims { wished, ..Claims::default() });
             }
         }
         pairs.extend(
             func.partners
                 .iter()
-                .map(|&(low, high, block)| (plan.web(low), plan.web(high), 0.3 * problem.cfg.frequency[block])),
+                .map(|&(low, high, block)| (plan.web(low), plan.web(high), 0.3 * problem.worth(block))),
         );
         pairs.retain(|&(low, high, _)| low != high && weights[low.index()] > 0.0 && weights[high.index()] > 0.0);
         pairs.sort_by_key(|&(low, high, _)| (low, high));
@@ -298,22 +240,27 @@ impl<'a> Planner<'a> {
             partners.push((low.as_u32(), Partner { web: high, above: true, weight }));
             partners.push((high.as_u32(), Partner { web: low, above: false, weight }));
         }
-        let (wishes, partners) = (Lists::group(count, &wishes), Lists::group(count, &partners));
-        Self { problem, plan, weights, cheap, wishes, partners, clobbers, decided: vec![false; count] }
+        (plan.wishes, plan.partners) = (Lists::group(count, &wishes), Lists::group(count, &partners));
+        let both_ways = |Link { from, to, weight }| {
+            let (from, to) = (plan.web(from), plan.web(to));
+            [(from.as_u32(), (to, weight)), (to.as_u32(), (from, weight))]
+        };
+        let kin = Lists::group(count, &open.into_iter().flat_map(both_ways).collect::<Vec<_>>());
+        Self { problem, plan, weights, cheap, kin, clobbers, decided: vec![false; count] }
     }
 
     /// A short life blocks little and gains nothing by being spilled, so it counts for more than its uses.
     fn importance(&self, web: VReg, insistence: f32) -> f32 {
-        let length: Point = self.plan.ranges[web.index()].iter().map(|range| range.1 - range.0).sum();
+        let length: Point = self.plan.webs.ranges[web.index()].iter().map(|range| range.1 - range.0).sum();
         let (weight, is_short) = (self.weights[web.index()], length <= SHORT);
-        let paired = if self.partners.get(web.index()).is_empty() { 1.0 } else { 2.0 };
-        let importance = if is_short { 2.0 * weight + 30.0 * insistence } else { weight + 6.0 * insistence };
+        let paired = if self.plan.partners.get(web.index()).is_empty() { 1.0 } else { 2.0 };
+        let importance = if is_short { 2.0 * weight + 30.0 * insistence } else { weight + 2.0 * insistence };
         importance * paired * if self.cheap[web.index()] { 0.4 } else { 1.0 }
     }
 
     fn prices(&self, web: VReg) -> Prices {
         let (mut claims, mut crossed) = (Claims::default(), 0.0);
-        for &(from, to) in &self.plan.ranges[web.index()] {
+        for &(from, to) in &self.plan.webs.ranges[web.index()] {
             let mut here = self.plan.busy.between(from, to);
             if !here.clobbered.is_empty() {
                 // What clobbers a register may still leave its result there.
@@ -329,9 +276,12 @@ impl<'a> Planner<'a> {
                 .filter(|&home| home != PReg::NONE && (home.0 % 2 == 1) == partner.above)?;
             Some((PReg(home.0 ^ 1).set(), partner.weight))
         };
-        for (regs, weight) in
-            self.wishes.get(web.index()).iter().copied().chain(self.partners.get(web.index()).iter().filter_map(beside))
-        {
+        let with_kin = |&(kin, weight): &(VReg, f32)| {
+            Some(self.plan.home(kin)).filter(|&home| home != PReg::NONE).map(|home| (home.set(), weight))
+        };
+        let (own, partners) = (self.plan.wishes.get(web.index()), self.plan.partners.get(web.index()));
+        let kin = self.kin.get(web.index()).iter().filter_map(with_kin);
+        for (regs, weight) in own.iter().copied().chain(partners.iter().filter_map(beside)).chain(kin) {
             match wishes.iter_mut().find(|wish| wish.0 == regs) {
                 Some(wish) => wish.1 += weight,
                 None => wishes.push((regs, weight)),
@@ -340,7 +290,7 @@ impl<'a> Planner<'a> {
         let weight = self.weights[web.index()];
         let (crossing, homeless) = match self.cheap[web.index()] {
             true => (crossed, weight),
-            false => (2.0 * MEMORY * crossed + self.problem.frame_cost, MEMORY * weight + self.problem.frame_cost),
+            false => (3.0 * MEMORY * crossed + self.problem.frame_cost, MEMORY * weight + self.problem.frame_cost),
         };
         Prices { free: self.problem.regs_for(web) - claims.homes, claims, wishes, crossing, homeless }
     }
@@ -357,6 +307,13 @@ impl<'a> Planner<'a> {
         let missed: f32 = prices.wishes.iter().filter(|wish| !wish.0.has(reg)).map(|wish| wish.1).sum();
         let is_own = || prices.wishes.iter().any(|wish| wish.0 == reg.set());
         self.burden(prices, reg) + missed + if prices.claims.wished.has(reg) && !is_own() { 0.4 } else { 0.0 }
+    }
+
+    /// The free registers that cost nothing at all.
+    fn gratis(&self, prices: &Prices) -> RegSet {
+        let own = prices.wishes.iter().filter(|wish| wish.0.len() == 1).fold(RegSet::EMPTY, |own, wish| own | wish.0);
+        let granted = prices.wishes.iter().fold(prices.free, |granted, wish| granted & wish.0);
+        (granted & (self.problem.free_to_clobber | self.plan.used)) - prices.claims.clobbered - (prices.claims.wished - own)
     }
 
     fn cheapest(&self, web: VReg, among: RegSet, price: impl Fn(PReg) -> f32) -> Option<(PReg, f32)> {
@@ -379,33 +336,33 @@ impl<'a> Planner<'a> {
         }
         let own = self.prices(web);
         // A single register is best taken from a pair that is broken already.
-        let breaks_pair = |reg: PReg| self.problem.desc.copies_pairs && own.free.has(PReg(reg.0 ^ 1));
-        let alone =
-            self.cheapest(web, own.free, |reg| self.price(&own, reg) + if breaks_pair(reg) { 1e-4 } else { 0.0 });
+        let lows = if self.problem.desc.copies_pairs { own.free.pairs_with(own.free) } else { RegSet::EMPTY };
+        let (whole, gratis) = (RegSet(lows.0 | lows.0 << 1), self.gratis(&own));
+        let alone = if gratis.is_empty() {
+            self.cheapest(web, own.free, |reg| self.price(&own, reg) + if whole.has(reg) { 1e-4 } else { 0.0 })
+        } else {
+            self.cheapest(web, gratis.prefer(RegSet::ALL - whole), |_| 0.0)
+        };
         let Some((single, single_price)) = alone.filter(|&(reg, _)| {
-            self.burden(&own, reg) <= own.homeless + 0.5 * SAVE * f32::from(!self.cheap[web.index()])
+            self.burden(&own, reg) <= own.homeless + MEMORY * f32::from(!self.cheap[web.index()])
         }) else {
-            let regs = self
-                .wishes
-                .get(web.index())
-                .iter()
-                .max_by(|a, b| a.1.total_cmp(&b.1))
-                .map_or(RegSet::ALL, |wish| wish.0);
-            let partner = self.partners.get(web.index()).iter().copied().max_by(|a, b| a.weight.total_cmp(&b.weight));
-            self.plan.leanings.insert(web, Leaning { regs, partner });
             return;
         };
-        let open = self.partners.get(web.index()).iter().filter(|partner| !self.decided[partner.web.index()]);
+        let open = self.plan.partners.get(web.index()).iter().filter(|partner| !self.decided[partner.web.index()]);
         if let Some(&partner) = open.max_by(|a, b| a.weight.total_cmp(&b.weight)) {
             let other = self.prices(partner.web);
             let (low, high) = if partner.above { (&own, &other) } else { (&other, &own) };
-            let together = self.cheapest(web, low.free.pairs_with(high.free), |reg| {
-                self.price(low, reg) + self.price(high, reg.next())
-            });
-            let apart = self
-                .cheapest(web, other.free - single.set(), |reg| self.price(&other, reg))
-                .map_or(other.homeless, |best| best.1);
-            if let Some((reg, _)) = together.filter(|best| best.1 <= single_price + apart + partner.weight) {
+            let pairs = low.free.pairs_with(high.free).prefer(self.gratis(low).pairs_with(self.gratis(high)));
+            let together = self.cheapest(web, pairs, |reg| self.price(low, reg) + self.price(high, reg.next()));
+            let apart = || {
+                let best = self.cheapest(web, other.free - single.set(), |reg| self.price(&other, reg));
+                best.map_or(other.homeless, |best| best.1)
+            };
+            let pays = |&(_, price): &(PReg, f32)| {
+                let extra = price - single_price - partner.weight;
+                extra <= 0.0 || extra <= apart()
+            };
+            if let Some((reg, _)) = together.filter(pays) {
                 self.decided[partner.web.index()] = true;
                 self.give(web, PReg(reg.0 + u8::from(!partner.above)));
                 return self.give(partner.web, PReg(reg.0 + u8::from(partner.above)));
@@ -415,9 +372,9 @@ impl<'a> Planner<'a> {
     }
 
     fn give(&mut self, web: VReg, home: PReg) {
-        let Plan { homes, ranges, busy, used, .. } = &mut self.plan;
+        let Plan { homes, webs, busy, used, .. } = &mut self.plan;
         (homes[web.index()], *used) = (home, *used | home.set());
-        ranges[web.index()]
+        webs.ranges[web.index()]
             .iter()
             .for_each(|&(from, to)| busy.claim(from, to, Claims { homes: home.set(), ..Claims::default() }));
     }

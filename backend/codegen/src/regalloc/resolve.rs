@@ -46,7 +46,7 @@ fn assign_slots(
         return slots;
     }
     let life = |value: VReg| {
-        let ranges = &plan.ranges[plan.web(value).index()];
+        let ranges = &plan.webs.ranges[plan.web(value).index()];
         (ranges[0].0, ranges[ranges.len() - 1].1)
     };
     let mut needy: Vec<_> = needy.into_iter().map(|value| (life(value), plan.web(value), value)).collect();

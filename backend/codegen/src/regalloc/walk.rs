@@ -91,6 +91,10 @@ pub(super) struct Walker<'a> {
     /// When an instruction last read each register.
     pub last_read: [Point; 64],
     pub regs_of: Vec<RegSet>,
+    /// The moves from this one on have been decided on, and not yet made.
+    pub moved: usize,
+    /// The last register that was chosen for the current instruction, and the value that it will hold.
+    pub chosen: Option<(VReg, PReg)>,
     pub block: Block,
     pub point: Point,
     /// Scratch, for each value.
@@ -105,7 +109,9 @@ pub(super) fn walk(problem: &Problem, live: &Liveness, plan: &Plan) -> Walked {
         reloaded: vec![None; count],
         arrives_in_slot: vec![false; count],
         written: problem.free_to_clobber | plan.used,
-        ..Walked::default()
+        moves: Vec::with_capacity(func.insts.len() / 2),
+        held: Vec::with_capacity(16 * problem.cfg.order.len()),
+        blocks: SecondaryMap::with_capacity(problem.cfg.order.len()),
     };
     let mut walker = Walker {
         problem,
@@ -117,6 +123,8 @@ pub(super) fn walk(problem: &Problem, live: &Liveness, plan: &Plan) -> Walked {
         occupied: RegSet::EMPTY,
         last_read: [0; 64],
         regs_of: vec![RegSet::EMPTY; count],
+        moved: 0,
+        chosen: None,
         block: Block::ENTRY,
         point: 0,
         marks: vec![u32::MAX; count],
@@ -227,6 +235,7 @@ impl Walker<'_> {
             self.commute(vinst, &mut operands, &mut dies);
             self.choose(&operands, &dies, vinst.clobbers())
         };
+        self.chosen = None;
         let picks = greedy.unwrap_or_else(|| {
             operands.copy_from_slice(&self.problem.func.operands[run.clone()]);
             dies.copy_from_slice(&self.live.dies[run.clone()]);
@@ -339,12 +348,13 @@ impl Walker<'_> {
                 self.hold(reg, value);
             }
         }
+        self.moved = self.out.moves.len();
         Parallel { moves: start as u32..self.out.moves.len() as u32, keep: self.occupied }
     }
 
     /// A register in which a value that is about to be lost is worth keeping.
     fn refuge(&self, value: VReg, spare: RegSet, at_call: bool) -> Option<PReg> {
-        let (spare, home) = (spare & self.problem.regs_for(value), self.plan.home(value));
+        let (spare, home) = ((spare & self.problem.regs_for(value)) - self.doomed(value), self.plan.home(value));
         match self.problem.source(value) {
             Source::Constant(Constant::Undef) | Source::Pinned(_) => None,
             _ if spare.has(home) => Some(home),

@@ -13,7 +13,7 @@ use crate::target::{Desc, RegSet};
 pub(super) fn localise(func: &mut Function, cfg: &Cfg, desc: &Desc, optimise: bool) {
     // For each constant: the region in which it last got a register, and that register.
     let mut local = vec![(u32::MAX, VReg::default()); func.vregs.len()];
-    let mut region = 0;
+    let (mut region, mut old) = (0, Vec::new());
     let mut hoisting: Option<(Block, u32)> = None;
     let mut hoisted: Vec<(Block, u32)> = Vec::new();
     for (place, &block) in cfg.order.iter().enumerate() {
@@ -26,10 +26,11 @@ pub(super) fn localise(func: &mut Function, cfg: &Cfg, desc: &Desc, optimise: bo
                 .filter(|&id| optimise && cfg.loops[id].innermost && cfg.blocks_of(id).iter().all(has_no_call))
                 .map(|id| (cfg.idom[block], cfg.loops[id].end));
         }
-        let old = std::mem::take(&mut func.blocks[block].insts);
-        let mut insts = Vec::with_capacity(old.len());
-        for index in old {
-            let vinst = func.insts[index as usize].clone();
+        let mut insts = std::mem::take(&mut func.blocks[block].insts);
+        old.append(&mut insts);
+        for index in old.drain(..) {
+            let vinst = &func.insts[index as usize];
+            let is_call = vinst.inst.form.kind == Kind::Call;
             for operand in vinst.operands.clone() {
                 let Operand { value, constraint } = func.operands[operand as usize];
                 // A constant that goes straight to a fixed register is loaded there, and needs no life of its own.
@@ -54,7 +55,7 @@ pub(super) fn localise(func: &mut Function, cfg: &Cfg, desc: &Desc, optimise: bo
                 }
                 func.operands[operand as usize].value = local[value.index()].1;
             }
-            region += u32::from(vinst.inst.form.kind == Kind::Call);
+            region += u32::from(is_call);
             insts.push(index);
         }
         func.blocks[block].insts = insts;

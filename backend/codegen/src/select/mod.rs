@@ -11,7 +11,7 @@ mod constants;
 mod flow;
 mod patterns;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -58,10 +58,14 @@ pub(crate) fn select(func: &lir::Function, cfg: &Cfg, target: &dyn Target, optim
         ty: data.ty,
         source: if let Def::Const(constant) = data.def { Source::Constant(constant) } else { Source::Computed },
     };
+    // A chain takes an instruction for each limb, and each of its operands and results has a register.
+    let expected = func.insts.len() + func.values.len() / 2;
+    let mut vregs = PrimaryMap::with_capacity(2 * func.values.len());
+    func.values.values().for_each(|data| _ = vregs.push(vreg(data)));
     let out = mir::Function {
-        vregs: func.values.values().map(vreg).collect(),
-        insts: Vec::with_capacity(func.insts.len()),
-        operands: Vec::with_capacity(3 * func.insts.len()),
+        vregs,
+        insts: Vec::with_capacity(expected),
+        operands: Vec::with_capacity(3 * expected),
         blocks: SecondaryMap::with_capacity(func.blocks.len()),
         partners: func
             .pairs
@@ -115,7 +119,7 @@ impl<'a> Selector<'a> {
 
     fn select_block(&mut self, block: Block) {
         let (func, data) = (self.func, &self.func.blocks[block]);
-        let mut insts = Vec::with_capacity(data.insts.len());
+        let mut insts = Vec::with_capacity(2 * data.insts.len());
         for (position, &inst) in data.insts.iter().enumerate().rev() {
             if func.op(inst).has_effect() || func.results(inst).any(|result| self.is_used(result)) {
                 (self.current, self.position) = (inst, position);
@@ -281,16 +285,18 @@ impl<'a> Selector<'a> {
     /// Emits an instruction with one register for each operand of its form. The caller fills in the rest.
     pub fn emit(&mut self, form: &'static Form, values: &[VReg]) -> &mut Inst {
         debug_assert_eq!(form.operands.len(), values.len(), "the operands of {}", form.name);
-        let start = self.out.operands.len();
-        let operands = values.iter().zip(form.operands).map(|(&value, &constraint)| Operand { value, constraint });
-        self.out.operands.extend(operands);
-        self.append(form, start)
+        self.emit_all(form, values.iter().zip(form.operands).map(|(&value, &constraint)| Operand { value, constraint }))
     }
 
     /// Emits an instruction whose operands are those of its form, perhaps narrowed, and then any others.
     pub fn emit_with(&mut self, form: &'static Form, operands: &[Operand]) -> &mut Inst {
+        self.emit_all(form, operands.iter().copied())
+    }
+
+    #[inline]
+    pub fn emit_all(&mut self, form: &'static Form, operands: impl Iterator<Item = Operand>) -> &mut Inst {
         let start = self.out.operands.len();
-        self.out.operands.extend_from_slice(operands);
+        self.out.operands.extend(operands);
         self.append(form, start)
     }
 

@@ -72,8 +72,11 @@ impl<'a> Selector<'a> {
     /// What the boolean `value` tests.
     pub fn condition(&self, value: Value) -> Condition<'a> {
         let near = self.func.block_of(value) == Some(self.block());
+        let is_cheap = |args: &[Value]| {
+            args.len() <= 4 && args[args.len() / 2..].iter().all(|&limb| self.func.constant(limb).is_some())
+        };
         match self.func.view(value) {
-            Some((Op::Icmp(_), &[_, b])) if self.func.constant(b).is_some() && self.in_this_loop(value) => {}
+            Some((Op::Icmp(_), args)) if is_cheap(args) && self.in_this_loop(value) => {}
             Some((Op::Icmp(_) | Op::Fcmp(_), _)) if near => {}
             _ => return Condition::Boolean(value),
         }
