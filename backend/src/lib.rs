@@ -17,6 +17,7 @@
 mod compile;
 mod cpu;
 mod error;
+pub mod files;
 mod options;
 mod runtime;
 

@@ -1,10 +1,14 @@
 //! The `spillc` command.
 
 use std::fs;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use signal_hook::consts::TERM_SIGNALS;
+use spillc::files::{self, Kind};
 use spillc::link::{Archive, Object};
 use spillc::{Compiled, Cpu, Error, FileType, Options};
 
@@ -41,10 +45,10 @@ fn run(inputs: &mut Vec<Input>) -> Result<(), Error> {
         .map_err(|argument| Error::new(format!("the argument {} is not UTF-8", argument.display())))?;
     let asks = |flags: &[&str]| arguments.iter().any(|argument| flags.contains(&argument.as_str()));
     if asks(&["-h", "-help", "--help"]) {
-        return write(STANDARD.as_ref(), spillc::HELP.as_bytes(), false);
+        return write(STANDARD.as_ref(), spillc::HELP.as_bytes(), Kind::Output);
     }
     if asks(&["-version", "--version"]) {
-        return write(STANDARD.as_ref(), concat!("spillc ", env!("CARGO_PKG_VERSION"), "\n").as_bytes(), false);
+        return write(STANDARD.as_ref(), concat!("spillc ", env!("CARGO_PKG_VERSION"), "\n").as_bytes(), Kind::Output);
     }
 
     let mut options = Options::parse(&arguments)?;
@@ -67,7 +71,7 @@ fn run(inputs: &mut Vec<Input>) -> Result<(), Error> {
         FileType::Executable => link(inputs, &options)?,
         FileType::Null => return compile(&mut inputs[0], &options, |_| ()),
     };
-    write(&output, &bytes, options.file_type == FileType::Executable)
+    write(&output, &bytes, if options.file_type == FileType::Executable { Kind::Executable } else { Kind::Output })
 }
 
 fn compile<T>(input: &mut Input, options: &Options, output: impl FnOnce(&Compiled) -> T) -> Result<T, Error> {
@@ -131,25 +135,25 @@ fn output_path(options: &Options) -> Result<PathBuf, Error> {
 }
 
 fn read(path: &Path) -> Result<Input, Error> {
+    let limit = spillc::ir::limits::TEXT_BYTES as u64;
     let (name, bytes) = if path == STANDARD {
-        let mut bytes = Vec::new();
-        ("<stdin>".into(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        ("<stdin>".into(), files::read_stream(io::stdin(), limit))
     } else {
-        (path.display().to_string(), fs::read(path))
+        (path.display().to_string(), files::read(path, limit))
     };
     let bytes = bytes.map_err(|error| Error::new(format!("cannot read {name}: {error}")))?;
     Ok(Input { name, bytes })
 }
 
-fn write(path: &Path, bytes: &[u8], executable: bool) -> Result<(), Error> {
+fn write(path: &Path, bytes: &[u8], kind: Kind) -> Result<(), Error> {
     let written = if path == STANDARD {
         let mut stdout = io::stdout();
         stdout.write_all(bytes).and_then(|()| stdout.flush())
     } else if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        // A device or a pipe must stay what it is.
-        fs::write(path, bytes)
+        // A pipe may never be read, so this must stay open to Ctrl-C.
+        files::replace(path, bytes, kind)
     } else {
-        replace(&path.canonicalize().unwrap_or_else(|_| path.into()), bytes, executable)
+        uninterrupted(|| files::replace(path, bytes, kind))
     };
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -159,15 +163,17 @@ fn write(path: &Path, bytes: &[u8], executable: bool) -> Result<(), Error> {
     }
 }
 
-/// Writes a file beside `path` and renames it, so that a build tool never sees half an output.
-fn replace(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
-    let mut options = fs::File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if executable { 0o777 } else { 0o666 });
-    let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::Builder::new().make_in(folder, |path| options.write(true).create_new(true).open(path))?;
-    file.as_file_mut().write_all(bytes)?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+/// Puts Ctrl-C off until `work` is over, so that it leaves no temporary file. It is the last thing that we do.
+fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let received = Arc::new(AtomicUsize::new(0));
+    for &signal in TERM_SIGNALS {
+        _ = signal_hook::flag::register_usize(signal, received.clone(), signal as usize);
+    }
+    let result = work();
+    if let signal @ 1.. = received.load(Ordering::Relaxed) {
+        _ = signal_hook::low_level::emulate_default_handler(signal as _);
+    }
+    result
 }
 
 /// The line that `error` points at, with a caret under its column.

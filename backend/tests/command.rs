@@ -135,6 +135,8 @@ fn mistakes_are_named() {
         ("-mtriple=riscv32", "the target `riscv32` is not supported"),
         ("-mtriple=avr -mcpu=atmega382p", "did you mean `atmega328p`?"),
         ("absent.ll", "cannot read absent.ll"),
+        ("/dev/zero -o out.s", "larger than the limit of 512 MiB"),
+        ("in.ll -o /dev/full", "cannot write /dev/full"),
         ("in.ll in.ll", "only -filetype=exe takes several inputs"),
         ("in.ll -o ./in.ll", "would overwrite the input"),
         ("-mtriple=avr in.ll -o absent/out.s", "cannot write absent/out.s"),
@@ -146,4 +148,24 @@ fn mistakes_are_named() {
     }
     assert_eq!(files(folder.path()), ["in.ll"]);
     assert_eq!(fs::read_to_string(folder.path().join("in.ll")).unwrap(), ANSWER);
+}
+
+#[test]
+fn a_write_that_fails_halfway_leaves_the_old_output() {
+    let folder = folder_with(&format!("@table = constant [9000 x i8] c\"{}\"", "x".repeat(9000)));
+    fs::write(folder.path().join("in.o"), "earlier").unwrap();
+    // To the writer, a limit on the size of files is a disk that fills up.
+    let script = "trap '' XFSZ; ulimit -f 1; exec \"$0\" -filetype=obj in.ll";
+    let done = Command::new("sh").args(["-c", script, env!("CARGO_BIN_EXE_spillc")]).current_dir(&folder).output();
+    let error = String::from_utf8(done.unwrap().stderr).unwrap();
+    assert!(error.contains("cannot write in.o"), "{error}");
+    assert_eq!(fs::read_to_string(folder.path().join("in.o")).unwrap(), "earlier");
+    assert_eq!(files(folder.path()), ["in.ll", "in.o"]);
+}
+
+#[test]
+fn a_huge_value_is_refused() {
+    let folder = folder_with("define void @f(ptr %p) {\n  %v = load <65536 x i65536>, ptr %p\n  ret void\n}\n");
+    let error = spillc(folder.path(), "in.ll").unwrap_err();
+    assert!(error.starts_with("in.ll:2:") && error.contains("over 1048576 bytes"), "{error}");
 }

@@ -60,18 +60,43 @@ fn only_what_the_device_has_is_taken() {
 }
 
 #[test]
+fn runaway_assembly_is_stopped() {
+    let doublings: String = (1..15).map(|n| format!("a{n} = a{0} + a{0}\n", n - 1)).collect();
+    let cases = [
+        (format!(".rept 30000\n.byte {}0\n.endr", "0,".repeat(99)), "more than fits"),
+        (format!("a0 = x - y\n{doublings}x: y:\n.rept 100000\n.byte a14\n.endr"), "too many others"),
+    ];
+    for (text, message) in cases {
+        let error = error("atmega328p", &text);
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+/// `MUTATIONS=1000000` makes a long run.
+#[test]
 fn damaged_text_never_panics() {
     let (target, text) = (spillc_avr::target("atmega328p", "").unwrap(), include_str!("inputs/directives.s"));
-    let mut random = fastrand::Rng::with_seed(1);
-    let refused = (0..1000).filter(|_| {
-        let mut chars: Vec<char> = text.chars().collect();
-        for _ in 0..3 {
-            let place = random.usize(..chars.len());
-            chars[place] = random.choice("\"'\\()$:,=-.0 \né".chars().collect::<Vec<_>>()).unwrap();
+    let rounds = std::env::var("MUTATIONS").map_or(1000, |rounds| rounds.parse().unwrap());
+    let sound: Vec<&str> = text.split_inclusive([' ', '\t', '\n', ',', '(']).collect();
+    let odd = [
+        "\"", "'", "\\", "(", ")", "$", ":", ",", "=", "-", ".", "\n", "é", "", "0", "65536", "1<<63", "~(1<<63)", "-1",
+    ];
+    let (mut random, mut refused) = (fastrand::Rng::with_seed(1), 0);
+    for _ in 0..rounds {
+        let mut words: Vec<String> = sound.iter().map(|&word| word.into()).collect();
+        for _ in 0..random.usize(1..4) {
+            let (word, piece) = (&mut words[random.usize(..sound.len())], random.choice(odd).unwrap());
+            match random.u8(..3) {
+                0 => *word = random.choice(&sound).unwrap().to_string(),
+                1 => *word = piece.to_owned() + word.trim_start_matches(char::is_alphanumeric),
+                _ => word.insert_str(word.floor_char_boundary(random.usize(..=word.len())), piece),
+            }
         }
-        target.assemble(&String::from_iter(chars)).is_err()
-    });
-    assert!(refused.count() > 500);
+        let text = words.concat();
+        let assemble = std::panic::AssertUnwindSafe(|| target.assemble(&text).map(|object| object.to_elf()));
+        refused += usize::from(std::panic::catch_unwind(assemble).unwrap_or_else(|_| panic!("on:\n{text}")).is_err());
+    }
+    assert!((rounds / 2..rounds - rounds / 50).contains(&refused), "{refused} were refused");
 }
 
 #[test]

@@ -8,5 +8,5 @@ pub const NESTING: u32 = 256;
 pub const INT_BITS: u32 = 1 << 16;
 /// The lanes of a vector type.
 pub const VECTOR_LANES: u32 = 1 << 16;
-/// The scalars in a first-class aggregate value. Types that only describe memory have no limit.
-pub const VALUE_SCALARS: u64 = 1 << 20;
+/// The bytes of a first-class value, without padding. Types that only describe memory have no limit.
+pub const VALUE_BYTES: u64 = 1 << 20;

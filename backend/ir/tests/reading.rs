@@ -158,7 +158,7 @@ fn faults_in_a_function_name_their_place() {
         ("call void @missing()\nret void", "2:11: `@missing` is neither defined nor declared"),
         ("store float 0.1, ptr null\nret void", "2:13: `0.1` is not exactly representable as a `float`"),
         ("%x = load i32, ptr null, align 3\nret void", "2:32: the alignment 3 is not a power of two"),
-        ("%x = load [9999999 x i8], ptr null\nret void", "2:1: a value of over 1048576 scalars is not supported"),
+        ("%x = load [9999999 x i8], ptr null\nret void", "2:1: a value of over 1048576 bytes is not supported"),
         ("%x = load <vscale x 2 x i8>, ptr null\nret void", "2:12: `vscale` is not supported"),
         ("%x = catchpad within none []", "2:6: `catchpad` is not supported"),
     ];

@@ -180,34 +180,42 @@ fn origins_survive_both_linkers(tools: Toolchain) {
 }
 
 /// Damaged objects and archives give errors or executables, never a panic.
+/// `MUTATIONS=1000000` makes a long run.
 fn damage_is_survived(tools: Toolchain) {
     let folder = tempdir().unwrap();
-    let sound = program(tools, folder.path(), &["-ffunction-sections"]).remove(0).to_elf();
+    let object = program(tools, folder.path(), &["-ffunction-sections"]).remove(0).to_elf();
+    let member = "a name too long for its header.o";
+    fs::write(folder.path().join(member), &object).unwrap();
+    output(Command::new(tools.tool("ar")).args(["rcsD", "lib.a", member]).current_dir(&folder));
+    let archive = fs::read(folder.path().join("lib.a")).unwrap();
+    let index_bytes = archive.len() - object.len();
     let mut random = fastrand::Rng::with_seed(1);
+    let rounds = std::env::var("MUTATIONS").map_or(4000, |rounds| rounds.parse().unwrap());
     let (mut linked, mut refused) = (0, 0);
-    for _ in 0..4000 {
-        let mut file = sound.clone();
+    for round in 0..rounds {
+        let is_archive = round % 4 == 0;
+        let (mut file, reach) =
+            if is_archive { (archive.clone(), index_bytes) } else { (object.clone(), object.len()) };
         for _ in 0..random.usize(1..6) {
-            let (at, byte) = (random.usize(..file.len()), random.u8(..));
-            file[at] = [0, 0xff, 0x80, byte][random.usize(..4)];
+            file[random.usize(..reach)] = [0, 0xff, 0x80, random.u8(b'/'..=b'9'), random.u8(..)][random.usize(..5)];
         }
-        let result = Object::parse("damaged.o", &file).and_then(|object| {
-            // Sizes and alignments that are merely huge make a slow test, not a wrong link.
-            if object.sections.iter().any(|section| (1 << 20..1 << 31).contains(&section.size().max(section.align))) {
-                return Ok(());
-            }
-            let collect_garbage = random.bool();
-            let link = Link {
-                objects: vec![&object],
-                roots: vec!["main"],
-                collect_garbage,
-                ..Link::new(tools.arch, tools.cpu)
-            };
-            link.run(&mut |_| Ok(Supplied::Slot)).map(drop)
-        });
+        let link = Link { roots: vec!["main"], collect_garbage: random.bool(), ..Link::new(tools.arch, tools.cpu) };
+        let result = match is_archive {
+            true => Archive::parse("damaged.a", file).and_then(|archive| {
+                archive.objects().for_each(drop);
+                Link { archives: vec![&archive], ..link }.run(&mut |_| Ok(Supplied::Slot)).map(drop)
+            }),
+            false => Object::parse("damaged.o", &file).and_then(|object| {
+                // Sizes and alignments that are merely huge make a slow test, not a wrong link.
+                if object.sections.iter().any(|it| (1 << 20..1 << 31).contains(&it.size().max(it.align))) {
+                    return Ok(());
+                }
+                Link { objects: vec![&object], ..link }.run(&mut |_| Ok(Supplied::Slot)).map(drop)
+            }),
+        };
         *if result.is_ok() { &mut linked } else { &mut refused } += 1;
     }
-    assert!(linked > 400 && refused > 400, "{linked} linked, {refused} refused");
+    assert!(linked > rounds / 10 && refused > rounds / 10, "{linked} linked, {refused} refused");
 }
 
 fn main() {

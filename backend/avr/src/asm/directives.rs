@@ -1,7 +1,7 @@
 //! The directives for sections, symbols and data.
 
 use spillc_link::elf::*;
-use spillc_link::{Binding, Section, SectionId, SymbolKind, Visibility};
+use spillc_link::{Binding, Section, SymbolKind, Visibility};
 
 use super::expression::{Expr, Value};
 use super::source::{self, Statement};
@@ -189,8 +189,8 @@ impl Assembler<'_> {
             *group = source::name(rest.next().ok_or("expected the name of a group")?)?;
         }
         section.align = if section.flags & SHF_EXECINSTR == 0 { 1 } else { 2 };
-        let known = self.object.sections.iter().position(|other| other.name == name && other.comdat == section.comdat);
-        let id = known.map_or_else(|| self.object.add_section(section), |index| SectionId(index as u32));
+        let key = (name.to_owned(), section.comdat.clone());
+        let id = *self.sections.entry(key).or_insert_with(|| self.object.add_section(section));
         self.previous = std::mem::replace(&mut self.section, id);
         Ok(())
     }

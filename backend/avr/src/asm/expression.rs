@@ -1,6 +1,5 @@
 //! Expressions, with GNU as's operators and precedence, and its functions for the bytes of an address.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use spillc_link::Binding;
@@ -12,8 +11,8 @@ use crate::isa::{Part, Unit};
 
 /// The most operators in one expression, and the deepest that definitions may refer to one another.
 const MAX_DEPTH: u32 = 500;
-/// The most steps that working one out may take.
-const MAX_STEPS: u32 = 100_000;
+/// The most steps that working out all of an assembly's expressions may take.
+const MAX_STEPS: u64 = 1 << 24;
 
 #[derive(Clone)]
 pub enum Expr {
@@ -172,14 +171,14 @@ impl Value {
 
 impl Expr {
     pub fn evaluate(&self, symbols: &Symbols) -> Fallible<Value> {
-        self.value(symbols, 0, &Cell::new(0))
+        self.value(symbols, 0)
     }
 
-    fn value(&self, symbols: &Symbols, depth: u32, steps: &Cell<u32>) -> Fallible<Value> {
-        if depth > 2 * MAX_DEPTH || steps.replace(steps.get() + 1) > MAX_STEPS {
+    fn value(&self, symbols: &Symbols, depth: u32) -> Fallible<Value> {
+        if depth > 2 * MAX_DEPTH || symbols.steps.replace(symbols.steps.get() + 1) > MAX_STEPS {
             return Err("a symbol is defined in terms of itself, or of too many others".into());
         }
-        let inner = |expr: &Self| expr.value(symbols, depth + 1, steps);
+        let inner = |expr: &Self| expr.value(symbols, depth + 1);
         match self {
             &Self::Number(number) => Ok(Value::number(number)),
             &Self::Symbol(id) => match &symbols[id].definition {

@@ -24,6 +24,8 @@ use crate::regs::Z;
 
 /// More than any AVR has memory for.
 const MAX_BYTES: u64 = 1 << 24;
+/// More operands than the largest flash can hold.
+const MAX_HOLES: usize = 1 << 20;
 
 type Fallible<T = ()> = Result<T, String>;
 
@@ -48,6 +50,8 @@ struct Assembler<'a> {
     object: Object,
     symbols: Symbols,
     holes: Vec<Hole>,
+    /// By name and group.
+    sections: FxHashMap<(String, Option<String>), SectionId>,
     section: SectionId,
     /// For `.previous`, and the same two for each `.pushsection`.
     previous: SectionId,
@@ -85,6 +89,7 @@ impl<'a> Assembler<'a> {
             object,
             symbols: Symbols::new(cpu.predefined()),
             holes: Vec::new(),
+            sections: FxHashMap::from_iter([((".text".into(), None), section)]),
             section,
             previous: section,
             pushed: Vec::new(),
@@ -127,7 +132,8 @@ impl<'a> Assembler<'a> {
     /// Appends `count` copies of `bytes`.
     fn repeat(&mut self, bytes: &[u8], count: u64) -> Fallible {
         let size = count.saturating_mul(bytes.len() as u64);
-        self.byte_budget = self.byte_budget.checked_sub(size).ok_or("this is more than fits in any AVR")?;
+        let left = self.byte_budget.checked_sub(size).filter(|_| self.holes.len() <= MAX_HOLES);
+        self.byte_budget = left.ok_or("this is more than fits in any AVR")?;
         let section = self.object.section_mut(self.section);
         if section.kind != elf::SHT_NOBITS {
             section.bytes.extend(bytes.iter().cycle().take(size as usize));

@@ -1,5 +1,7 @@
 //! The assembler's symbols.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashMap;
 use spillc_link::{self as link, Binding, Object, Place, SectionId, SymbolKind, Visibility};
 
@@ -37,6 +39,8 @@ pub struct Symbols {
     /// For each number: the label that `1b` means, and the one that `1f` does.
     numbered: FxHashMap<u64, [Option<Id>; 2]>,
     predefined: Vec<(&'static str, i64)>,
+    /// The work that evaluation has done so far.
+    pub steps: Cell<u64>,
 }
 
 impl std::ops::Index<Id> for Symbols {

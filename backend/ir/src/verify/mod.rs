@@ -33,7 +33,8 @@ pub(crate) use operations::check_constant;
 #[derive(Clone, Copy)]
 struct TypeFacts {
     sized: bool,
-    scalars: u64,
+    /// At least one, so that an array of empty members counts too.
+    bytes: u64,
     depth: u32,
 }
 
@@ -68,16 +69,17 @@ impl<'a> Verifier<'a> {
                 let members = members.iter().map(|&member| facts[member]);
                 TypeFacts {
                     sized: sized && members.clone().all(|member| member.sized),
-                    scalars: members
+                    bytes: members
                         .clone()
-                        .fold(0, |sum: u64, member| sum.saturating_add(member.scalars))
+                        .fold(0, |sum: u64, member| sum.saturating_add(member.bytes))
                         .saturating_mul(times)
                         .max(1),
                     depth: members.map(|member| member.depth + 1).max().unwrap_or(0),
                 }
             };
             facts.push(match data {
-                TypeData::Int(_) | TypeData::Float(_) | TypeData::Ptr(_) => holding(&[], 1, true),
+                TypeData::Int(bits) => TypeFacts { sized: true, bytes: u64::from(*bits).div_ceil(8), depth: 0 },
+                TypeData::Float(_) | TypeData::Ptr(_) => TypeFacts { sized: true, bytes: 8, depth: 0 },
                 TypeData::Vector { element, len } => holding(&[*element], u64::from(*len), true),
                 TypeData::Array { element, len } => holding(&[*element], *len, true),
                 TypeData::Struct { fields, .. } => holding(fields, 1, true),
@@ -102,9 +104,9 @@ impl<'a> Verifier<'a> {
     #[inline]
     fn first_class(&self, ty: Type) -> Check {
         ensure!(
-            self.facts[ty].scalars <= limits::VALUE_SCALARS,
-            "a value of over {} scalars is not supported",
-            limits::VALUE_SCALARS
+            self.facts[ty].bytes <= limits::VALUE_BYTES,
+            "a value of over {} bytes is not supported",
+            limits::VALUE_BYTES
         );
         if ty == Type::TOKEN { Ok(()) } else { self.sized(ty) }
     }

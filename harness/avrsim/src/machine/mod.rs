@@ -6,7 +6,7 @@ mod interpret;
 mod interrupts;
 mod run;
 mod stack;
-#[cfg_attr(not(target_arch = "x86_64"), path = "no_translator.rs")]
+#[cfg_attr(not(all(target_arch = "x86_64", feature = "translate")), path = "no_translator.rs")]
 mod translate;
 
 use std::io::Read;

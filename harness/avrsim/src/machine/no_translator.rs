@@ -1,4 +1,4 @@
-//! Stands in for `translate` on hosts other than x86-64, where everything is interpreted.
+//! Stands in for `translate` on hosts other than x86-64, and without the feature. Everything is then interpreted.
 
 use super::Machine;
 use crate::isa::cpu::Outcome;
