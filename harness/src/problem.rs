@@ -1,11 +1,13 @@
 //! Messages that point at a place in a user's file.
 
-use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+
+/// The most bytes of a line that are quoted on each side of a place.
+const CONTEXT: usize = 400;
 
 /// A line, from 1, and a column in characters, from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,11 +29,13 @@ pub struct Source {
     pub path: PathBuf,
     pub text: String,
     line_starts: OnceLock<Vec<usize>>,
+    /// For each character of several bytes, how many characters and how many bytes there are up to its end.
+    wide_characters: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl Source {
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Source {
-        Source { path: path.into(), text: text.into(), line_starts: OnceLock::new() }
+        Source { path: path.into(), text: text.into(), line_starts: OnceLock::new(), wide_characters: OnceLock::new() }
     }
 
     /// The text without its byte-order mark. Positions count from here.
@@ -44,9 +48,17 @@ impl Source {
         self.offset(span.start)..self.offset(span.end)
     }
 
+    /// This must not walk the line: a generated spec may be one line of many megabytes.
     fn offset(&self, at: Position) -> usize {
+        let wide = self.wide_characters.get_or_init(|| {
+            let wide = self.text.char_indices().enumerate().filter(|(_, (_, c))| !c.is_ascii());
+            [(0, 0)].into_iter().chain(wide.map(|(index, (byte, c))| (index + 1, byte + c.len_utf8()))).collect()
+        });
         let line = self.line(at.line);
-        self.text[line.clone()].char_indices().nth(at.column as usize).map_or(line.end, |(i, _)| line.start + i)
+        let (characters, bytes) = wide[wide.partition_point(|&(_, bytes)| bytes <= line.start) - 1];
+        let wanted = characters + (line.start - bytes) + at.column as usize;
+        let (characters, bytes) = wide[wide.partition_point(|&(characters, _)| characters <= wanted) - 1];
+        line.end.min(bytes + (wanted - characters))
     }
 
     /// Where a line lies in `text`, without its ending.
@@ -64,16 +76,7 @@ impl Source {
 
 /// Reads a file, unless it holds more than `limit` bytes.
 pub(crate) fn read_file(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
-    let unreadable = |error| format!("cannot read {}: {error}", path.display());
-    let too_large = || format!("{} is larger than the limit of {} MiB", path.display(), limit >> 20);
-    let file = std::fs::File::open(path).map_err(unreadable)?;
-    let size = file.metadata().map_err(unreadable)?.len();
-    if size > limit {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::with_capacity(size as usize + 1);
-    file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+    spillc::files::read(path, limit).map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
 
 /// Reads a text file, unless it holds more than `limit` bytes.
@@ -126,10 +129,19 @@ impl Problem {
         let mut group = Level::ERROR.primary_title(&self.message).elements(None::<annotate_snippets::Padding>);
         if let (Some(source), Some(span)) = (source, self.span) {
             let (line, marked) = (source.line(span.start.line), source.range(span));
-            let marked = marked.start - line.start..marked.end.clamp(marked.start, line.end) - line.start;
-            let snippet = Snippet::source(&source.text[line]).line_start(span.start.line.max(1) as usize);
-            let snippet = snippet.path(source.path.to_string_lossy());
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(marked)));
+            let (path, number) = (source.path.to_string_lossy(), span.start.line.max(1) as usize);
+            let start = source.text.floor_char_boundary(marked.start.saturating_sub(CONTEXT)).max(line.start);
+            let end = source.text.floor_char_boundary(marked.start + CONTEXT).min(line.end);
+            let marked = marked.start - start..marked.end.clamp(marked.start, end) - start;
+            let snippet = Snippet::source(&source.text[start..end]).line_start(number);
+            let snippet = snippet.annotation(AnnotationKind::Primary.span(marked));
+            group = if start == line.start {
+                group.element(snippet.path(path))
+            } else {
+                group
+                    .element(Origin::path(path).line(number).char_column(span.start.column as usize + 1))
+                    .element(snippet)
+            };
         }
         let mut text = Renderer::plain().render(&[group]);
         for line in self.notes.iter().flat_map(|note| note.lines()) {
@@ -159,4 +171,30 @@ pub(crate) fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'
     let scored = near.map(|known| (strsim::osa_distance(&lower, &known.to_lowercase()), known));
     let best = scored.filter(|&(distance, _)| distance <= 1 + word.len() / 5).min();
     best.map_or_else(String::new, |(_, known)| format!("; did you mean `{known}`?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters() {
+        let source = Source::new("s.yaml", "\u{feff}aé大b\r\n\r\n👩xü\nend");
+        for (line, text) in (1..).zip(source.body().lines()) {
+            for (column, (byte, _)) in (0..).zip(text.char_indices().chain([(text.len(), ' '); 2])) {
+                assert_eq!(
+                    &source.text[source.offset(Position { line, column })..source.line(line).end],
+                    &text[byte..]
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_long_line_is_quoted_around_the_place() {
+        let source = Source::new("s.yaml", format!("{0}here{0}", "é ".repeat(50_000)));
+        let [start, end] = [100_000, 100_004].map(|column| Position { line: 1, column });
+        let text = Problem::at(Span { start, end }, "wrong").render(Some(&source));
+        assert!(text.contains("s.yaml:1:100001") && text.contains(" hereé") && text.len() < 1000, "{text}");
+    }
 }

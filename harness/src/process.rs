@@ -1,18 +1,24 @@
 //! Outside tools and scratch files, such that neither outlives a timeout or Ctrl-C.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use crate::problem::counted;
 
 /// The most that is kept of what a tool prints.
 const MAX_OUTPUT: u64 = 16 << 20;
+/// A tool that prints more than this is stopped, before it fills the disk.
+const RUNAWAY_OUTPUT: u64 = 256 << 20;
+/// How often a running tool is looked at.
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
 static TIMEOUT_SECONDS: AtomicU64 = AtomicU64::new(DEFAULT_TIMEOUT_SECONDS);
 pub const DEFAULT_TIMEOUT_SECONDS: u64 = 120;
@@ -38,7 +44,7 @@ fn live() -> MutexGuard<'static, Live> {
     static HANDLER: Once = Once::new();
     let lock = || LIVE.lock().unwrap_or_else(PoisonError::into_inner);
     HANDLER.call_once(|| {
-        let signals = [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
+        let signals = [SIGINT, SIGQUIT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP));
         let Ok(mut signals) = signal_hook::iterator::Signals::new(signals) else { return };
         std::thread::spawn(move || {
             let signal = signals.forever().next().unwrap_or(SIGTERM);
@@ -96,39 +102,28 @@ impl Drop for Scratch {
 /// Replaces a file whole or not at all, keeping its permissions and any link to it.
 pub fn save(path: &Path, contents: &[u8]) -> Result<(), String> {
     let write = || {
-        let existing = std::fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            // A pipe or a terminal, such as /dev/stdout.
-            return std::fs::write(path, contents);
-        }
-        let path = std::fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let _uninterrupted = live();
-        let anyone = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(anyone).tempfile_in(folder)?;
-        file.as_file_mut().write_all(contents)?;
-        existing.into_iter().try_for_each(|existing| file.as_file().set_permissions(existing.permissions()))?;
-        file.as_file().sync_all()?;
-        file.persist(&path).map(drop).map_err(|error| error.error)
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+        // A pipe may never be read, so writing to one must stay open to Ctrl-C.
+        let _uninterrupted = (path.is_file() || !path.exists()).then(live);
+        spillc::files::replace(path, contents, spillc::files::Kind::Document)
     };
     write().map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 
 pub(crate) struct Finished {
-    /// `None` if it was killed for taking too long.
-    pub status: Option<ExitStatus>,
+    /// The error says why we killed it.
+    pub status: Result<ExitStatus, String>,
     pub stdout: String,
     pub stderr: String,
 }
 
 impl Finished {
     pub fn succeeded(&self) -> bool {
-        self.status.is_some_and(|status| status.success())
+        self.status.as_ref().is_ok_and(ExitStatus::success)
     }
 }
 
-/// Runs a command in a process group of its own, which is gone when this returns.
+/// Runs a command in a process group of its own, all of which is killed if it runs away or we are interrupted.
 pub(crate) fn run(command: &mut Command, timeout: Duration) -> io::Result<Finished> {
     // Files, unlike pipes, cannot fill up or be held open by a stray grandchild.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
@@ -139,20 +134,33 @@ pub(crate) fn run(command: &mut Command, timeout: Duration) -> io::Result<Finish
     };
     let leader = child.id();
     let (done, waiting) = mpsc::channel::<()>();
-    let watchdog = std::thread::spawn(move || {
-        let late = waiting.recv_timeout(timeout) == Err(mpsc::RecvTimeoutError::Timeout);
-        late.then(|| kill_group(leader)).is_some()
+    let (start, outputs) = (Instant::now(), [&stdout, &stderr]);
+    let watch = move || {
+        while waiting.recv_timeout(WATCH_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
+            let why = if start.elapsed() >= timeout {
+                format!("timed out after {}", counted(timeout.as_secs() as usize, "second"))
+            } else if outputs.iter().any(|file| file.metadata().is_ok_and(|file| file.len() > RUNAWAY_OUTPUT)) {
+                format!("printed more than the limit of {} MiB", RUNAWAY_OUTPUT >> 20)
+            } else {
+                continue;
+            };
+            kill_group(leader);
+            return Some(why);
+        }
+        None
+    };
+    let (status, killed) = std::thread::scope(|scope| {
+        let (watchdog, status) = (scope.spawn(watch), child.wait());
+        drop(done);
+        (status, watchdog.join().unwrap_or_default())
     });
-    let status = child.wait();
-    drop(done);
-    let late = watchdog.join().unwrap_or(false);
     live().groups.retain(|&group| group != leader);
     let text = |mut file: File| {
         let mut bytes = Vec::new();
         file.rewind().and_then(|()| file.take(MAX_OUTPUT).read_to_end(&mut bytes))?;
         io::Result::Ok(String::from_utf8_lossy(&bytes).into_owned())
     };
-    Ok(Finished { status: Some(status?).filter(|_| !late), stdout: text(stdout)?, stderr: text(stderr)? })
+    Ok(Finished { status: killed.map_or(Ok(status?), Err), stdout: text(stdout)?, stderr: text(stderr)? })
 }
 
 /// Words as they would be typed in a shell.

@@ -25,6 +25,9 @@ pub struct Image {
     /// Its CPU is always named.
     pub target: Target,
     pub entry: u64,
+    /// Whether places give their IR line, which is no use if the IR was only a step on the way from C or Rust.
+    pub shows_ir_lines: bool,
+    pub(crate) lines: OnceLock<crate::lines::Lines>,
     /// The functions that the harness stands in for, by address.
     pub(crate) slots: Vec<(String, u64)>,
     pub(crate) segments: Vec<Segment>,
@@ -126,6 +129,8 @@ impl Image {
             spill_sites: OnceLock::new(),
             unwind_tables: OnceLock::new(),
             stack_maps: OnceLock::new(),
+            shows_ir_lines: true,
+            lines: OnceLock::new(),
             elf: file,
         })
     }
@@ -223,13 +228,15 @@ impl Image {
         format!("{:#x}{name}", self.target.pointer(location))
     }
 
-    /// An instruction's place in words, such as `mix+0x1c (IR line 12, reload)`.
+    /// An instruction's place in words, such as `mix+0x1c (IR line 12, reload)` or `mix+0x1c (mix.c:3)`.
     pub fn describe(&self, pc: u64) -> String {
-        let place = self.place(pc);
-        match self.origins().and_then(|origins| origins.at(pc)) {
-            Some(label) if label.ir_line > 0 => format!("{place} (IR line {}, {})", label.ir_line, label.origin),
-            Some(label) => format!("{place} ({})", label.origin),
-            None => place,
+        let label = self.origins().and_then(|origins| origins.at(pc));
+        let ir_line =
+            label.filter(|it| it.ir_line > 0 && self.shows_ir_lines).map(|it| format!("IR line {}", it.ir_line));
+        let details = [self.source_line(pc), ir_line, label.map(|label| label.origin.to_string())];
+        match details.into_iter().flatten().collect::<Vec<_>>().join(", ") {
+            details if details.is_empty() => self.place(pc),
+            details => format!("{} ({details})", self.place(pc)),
         }
     }
 

@@ -16,6 +16,7 @@ mod disassembly;
 mod fault;
 mod guest;
 mod image;
+mod lines;
 mod machine;
 mod monitor;
 mod registers;

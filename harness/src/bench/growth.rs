@@ -65,7 +65,8 @@ pub(super) fn explain(old: &BTreeMap<String, FunctionCost>, profile: &Profile, u
             text += &format!(", {} of them {origin}{plural}", part.min(growth));
         }
         if let Some(row) = worst_line(&then.lines, &lines(profile, name)).filter(|_| then.cost > 0) {
-            text += &format!("; most at IR line {}: {}", row.line, row.text);
+            let place = row.source.clone().unwrap_or_else(|| format!("IR line {}", row.line));
+            text += &format!("; most at {place}: {}", row.text.split(", !").next().unwrap_or_default());
         }
         text
     };

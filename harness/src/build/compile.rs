@@ -15,6 +15,9 @@ use crate::problem::{Problem, read_file};
 use crate::process::{self, Scratch};
 use crate::spec::Phase;
 
+/// Lets reports name lines of C. It changes no code.
+const SOURCE_LINES: &str = "-gline-tables-only";
+
 fn failed(message: impl ToString) -> Setback {
     Setback::Failed(Phase::Compile, Problem::new(message.to_string()))
 }
@@ -39,7 +42,9 @@ pub(super) fn add(built: &mut Built, input: &Input, log: &mut Log) -> Result<(),
         Language::C => {
             let same_llvm =
                 compiler.version().filter(|_| compiler.family == Family::Llc).map(|version| version.major());
-            let clang = Command::new(tools::clang(same_llvm)?);
+            let mut clang = Command::new(tools::clang(same_llvm)?);
+            // llc gets the IR that a user would give it.
+            clang.args((compiler.family == Family::Spillc).then_some(SOURCE_LINES));
             Ir::new(
                 format!("{name} (as IR)"),
                 c_to_ir(clang, &built.program, input, &built.target, compiler.level, log)?,
@@ -56,8 +61,8 @@ pub(super) fn add(built: &mut Built, input: &Input, log: &mut Log) -> Result<(),
         }
         Language::Ir => Ir::new(name.clone(), input.read()?),
     };
-    if compiler.is_built_in() {
-        built.objects.push(Object { name, ..compile_in_process(built, &ir)? });
+    let done = if compiler.is_built_in() {
+        compile_in_process(built, &ir).map(|object| built.objects.push(Object { name, ..object }))
     } else {
         let on_disk = (input.language == Language::Ir && input.is_on_disk()).then(|| operand(&input.path));
         add_output(built, &name, |built, output| {
@@ -69,10 +74,10 @@ pub(super) fn add(built: &mut Built, input: &Input, log: &mut Log) -> Result<(),
                 Ok,
             )?;
             log.run(ir_command(built, &path, output).env("TMPDIR", output.parent().unwrap_or(output))).map(drop)
-        })?;
-    }
+        })
+    };
     built.ir.push(ir);
-    Ok(())
+    done
 }
 
 /// Runs a step that writes an object to the path it is given, and adds the object.
@@ -192,7 +197,7 @@ fn compile_c(built: &Built, input: &Input, output: &Path, log: &mut Log) -> Resu
         Family::Template => return log.run(&mut template(built, &operand(&input.path), output)).map(drop),
         // Debug information gives the signatures, and changes no code.
         Family::Gcc => command.args(gcc_target(&built.target)).arg("-gdwarf-4"),
-        _ => command.args(tools::clang_target(&built.target)),
+        _ => command.args(tools::clang_target(&built.target)).arg(SOURCE_LINES),
     };
     command
         .args(c_flags(&built.program))

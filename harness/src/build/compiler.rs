@@ -272,7 +272,7 @@ impl Compiler {
         match self.family {
             _ if !language.is_compiled() => true,
             Family::Gcc => language == Language::C,
-            Family::Rustc => matches!(language, Language::Rust | Language::Crate),
+            Family::Rustc => language.is_rust(),
             _ => true,
         }
     }

@@ -116,7 +116,9 @@ impl Built {
         };
         let failed = |why: String| Setback::Failed(Phase::Link, Problem::new(format!("cannot link: {why}")));
         let linked = link.run(&mut supplier).map_err(|error| failed(error.to_string()))?;
-        let image = Image::load(linked.elf, Some(cpu), linked.slots).map_err(failed)?;
+        let mut image = Image::load(linked.elf, Some(cpu), linked.slots).map_err(failed)?;
+        image.shows_ir_lines =
+            !self.has_front_end() || self.program.inputs.iter().any(|it| it.language == Language::Ir);
         Ok(Linked { image: Arc::new(image), flash: linked.flash, ram: linked.ram, starts_itself: linkage.whole })
     }
 

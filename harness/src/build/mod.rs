@@ -20,6 +20,7 @@ use spillc_link::{Archive, Object};
 use spillcheck_machine::{Image, Target};
 
 pub use self::compiler::{Compiler, Family, Level, Version};
+pub(crate) use self::dwarf::Parameter;
 pub use self::link::{Linkage, Linked};
 pub use self::program::{Input, Language, Program};
 pub(crate) use self::rust::PANIC_HOOK;
@@ -69,7 +70,16 @@ impl Ir {
 impl Built {
     /// Compiles a program.
     pub fn new(program: &Program, target: &Target, compiler: &Arc<Compiler>) -> Result<Built, Setback> {
-        let target = compiler.retarget(target)?;
+        let (built, done) = Built::attempt(program, compiler.retarget(target)?, compiler);
+        done.map(|()| built)
+    }
+
+    /// The IR of a program that is one file, even if the backend fails on it.
+    pub(crate) fn module_of(program: &Program, target: &Target, compiler: &Arc<Compiler>) -> Result<Module, String> {
+        Built::attempt(program, compiler.retarget(target)?, compiler).0.sole_module().cloned()
+    }
+
+    fn attempt(program: &Program, target: Target, compiler: &Arc<Compiler>) -> (Built, Result<(), Setback>) {
         let mut built = Built {
             target: Target { cpu: Some(target.cpu().to_owned()), arch: target.arch },
             compiler: compiler.clone(),
@@ -90,9 +100,9 @@ impl Built {
         built.undefined = built.imported().map(str::to_owned).collect();
         built.objects.iter().flat_map(Object::exports).for_each(|name| _ = built.undefined.remove(name));
         if built.executable.is_some() && program.inputs.len() > 1 {
-            return Err("a linked executable cannot be combined with other files".to_owned().into());
+            return (built, Err("a linked executable cannot be combined with other files".to_owned().into()));
         }
-        done.map(|()| built)
+        (built, done)
     }
 
     /// The IR of a program that is one file.

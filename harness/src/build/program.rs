@@ -8,7 +8,7 @@ use spillc_link::Archive;
 use spillcheck_machine::{Image, Target};
 
 use crate::problem::{Problem, read_file};
-use crate::spec::{Flags, Spec};
+use crate::spec::{Flags, Spec, Text};
 
 pub(super) const MAX_FILE_BYTES: u64 = 512 << 20;
 
@@ -28,6 +28,10 @@ impl Language {
     /// Whether the compiler under test has a part in building it.
     pub fn is_compiled(self) -> bool {
         !matches!(self, Language::Assembly | Language::Binary)
+    }
+
+    pub(crate) fn is_rust(self) -> bool {
+        matches!(self, Language::Rust | Language::Crate)
     }
 }
 
@@ -53,6 +57,15 @@ impl Input {
             _ => Language::Binary,
         };
         Input { path, language, text: None }
+    }
+
+    /// As [`Input::file`] for one that must exist, where a crate's folder stands for its manifest.
+    pub(crate) fn find(path: &Path) -> Result<Input, String> {
+        match path.metadata().map_err(|error| format!("cannot find {}: {error}", path.display()))?.is_dir() {
+            true if path.join("Cargo.toml").is_file() => Ok(Input::file(path.join("Cargo.toml"))),
+            true => Err(format!("`{}` is a folder; {KINDS}", path.display())),
+            false => Ok(Input::file(path)),
+        }
     }
 
     /// IR that exists only in memory. Messages call it `name`.
@@ -120,30 +133,23 @@ impl Program {
 
     /// The program that a spec names. Its files must exist.
     pub fn of(spec: &Spec) -> Result<Program, Problem> {
-        let find = |path: &crate::spec::Text| {
-            let given = spec.resolve(path);
-            let found = given
-                .canonicalize()
-                .map_err(|error| path.problem(format!("cannot find {}: {error}", given.display())))?;
-            // Messages are shorter with relative paths, and specs that share a file must spell it alike.
-            let here = std::env::current_dir().unwrap_or_default();
-            Ok::<_, Problem>(found.strip_prefix(here).map_or(found.as_path(), |inside| inside).to_path_buf())
+        // Messages are shorter with relative paths, and specs that share a file must spell it alike.
+        let here = std::env::current_dir().unwrap_or_default();
+        let regular = |path: &Path| {
+            let found = path.canonicalize().map_err(|error| format!("cannot find {}: {error}", path.display()))?;
+            Ok(found.strip_prefix(&here).unwrap_or(&found).to_path_buf())
         };
-        let input = |path| {
-            let (found, named) = (find(path)?, Input::file(path.as_str()));
-            match found.is_dir() {
-                true if found.join("Cargo.toml").is_file() => Ok(Input::file(found.join("Cargo.toml"))),
-                true => Err(path.problem(format!("`{path}` is a folder; {KINDS}"))),
-                false => Ok(Input { path: found, ..named }),
-            }
+        let input = |path: &Text| {
+            let found = Input::find(&spec.resolve(path)).and_then(|it| Ok(Input { path: regular(&it.path)?, ..it }));
+            found.map_err(|why| path.problem(why))
+        };
+        let folder = |path: &Text| {
+            let found: Result<_, String> = regular(&spec.resolve(path));
+            found.map(|found| Path::new(".").join(found)).map_err(|why| path.problem(why))
         };
         Ok(Program {
             inputs: spec.programs.iter().map(input).collect::<Result<_, Problem>>()?,
-            include: spec
-                .include
-                .iter()
-                .map(|path| Ok(Path::new(".").join(find(path)?)))
-                .collect::<Result<_, Problem>>()?,
+            include: spec.include.iter().map(folder).collect::<Result<_, Problem>>()?,
             flags: spec.flags.clone(),
         })
     }

@@ -54,6 +54,7 @@ struct Toolchain<'a> {
     /// The real compiler, behind any proxy or wrapper.
     rustc: PathBuf,
     triple: &'static str,
+    level: Level,
     /// What every crate is compiled with.
     flags: Vec<String>,
 }
@@ -66,7 +67,7 @@ pub(super) fn compile(built: &Built, input: &Input, log: &mut Log) -> Result<(Ve
         Language::Crate => toolchain.build_crate(&input.path, log)?,
         _ => {
             let library = scratch.path().join("libprogram.rlib");
-            let mut command = toolchain.rustc(built.compiler.level);
+            let mut command = toolchain.rustc(toolchain.level);
             command.args(["--crate-name=program", "--crate-type=rlib", BITCODE_ONLY]).args(toolchain.user_flags());
             command
                 .args((!toolchain.user_flags().any(|flag| flag.starts_with("--edition"))).then_some("--edition=2021"));
@@ -78,8 +79,7 @@ pub(super) fn compile(built: &Built, input: &Input, log: &mut Log) -> Result<(Ve
     std::fs::write(&root, ROOT)?;
     let mut merge = |handler: &[&str]| {
         // Without optimisation, the merged module would keep all of `core`.
-        let mut command =
-            toolchain.rustc(if built.compiler.level == Level::O0 { Level::O1 } else { built.compiler.level });
+        let mut command = toolchain.rustc(if toolchain.level == Level::O0 { Level::O1 } else { toolchain.level });
         command.args(["--edition=2021", "--crate-type=staticlib", "-Clto=fat", "-Ccodegen-units=1"]).args(handler);
         // Unless it is asked to link, rustc takes no function to be exported.
         command.args(if is_tested { &["--emit=link,llvm-ir,obj"][..] } else { &["--emit=link,llvm-ir", BITCODE_ONLY] });
@@ -114,7 +114,12 @@ impl<'a> Toolchain<'a> {
             "-Cpanic=abort".into(),
             "-Crelocation-model=static".into(),
         ];
-        let mut this = Toolchain { built, rustc: installed.join("bin/rustc"), triple, flags };
+        // Unoptimised, even a small crate keeps more messages and tables than an AVR has RAM for.
+        let level = match (built.compiler.level, built.target.arch) {
+            (Level::O0, Arch::Avr) if built.compiler.family != Family::Rustc => Level::O1,
+            (level, _) => level,
+        };
+        let mut this = Toolchain { built, rustc: installed.join("bin/rustc"), triple, level, flags };
         if !installed.join("lib/rustlib").join(triple).join("lib").is_dir() {
             let sysroot = this.build_core(installed)?;
             this.flags.push(format!("--sysroot={}", sysroot.display()));
@@ -179,7 +184,7 @@ impl<'a> Toolchain<'a> {
     /// Has cargo build the crate's library by its own manifest and lock file, and returns the library's path.
     fn build_crate(&self, manifest: &Path, log: &mut Log) -> Result<PathBuf, Setback> {
         let manifest = manifest.canonicalize()?;
-        let (level, cargo_flags) = (&self.built.compiler.level.name()[1..], &self.built.program.flags.cargo);
+        let (level, cargo_flags) = (&self.level.name()[1..], &self.built.program.flags.cargo);
         let flags: Vec<&str> =
             self.flags.iter().chain(self.user_flags()).map(String::as_str).chain([BITCODE_ONLY]).collect();
         // Builds that differ in any way get their own folder, so that they can run side by side.

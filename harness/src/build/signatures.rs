@@ -6,7 +6,8 @@ use std::sync::{Arc, PoisonError};
 use spillc_ir::Arch;
 use spillcheck_machine::{Image, Signature};
 
-use super::{Built, Family, Ir, Language, Level, compile, dwarf, tools};
+use super::{Built, Family, Ir, Language, Level, Linkage, Parameter, compile, dwarf, tools};
+use crate::process::shell_line;
 
 /// A signature, or `None` if nothing tells it.
 pub(super) type Found = Result<Option<Arc<Signature>>, String>;
@@ -32,6 +33,18 @@ impl Built {
             return parse_signature(&text, arch).map(Some);
         }
         Ok(in_modules(self.ir_of_c(), arch, name)?.or(in_ir?).map(|found| found.0))
+    }
+
+    /// Finds each function's parameters in debug information, building C again if it has none.
+    pub(crate) fn parameters(&self) -> impl Fn(&str) -> Option<Vec<Parameter>> + use<> {
+        let has_c = self.program.inputs.iter().any(|input| input.language == Language::C);
+        let with_debug = || {
+            let clang = shell_line([&tools::clang(None).ok()?, "-Os", "-gdwarf-4"]).parse().ok()?;
+            Built::new(&self.program, &self.target, &Arc::new(clang)).ok()
+        };
+        let again = (has_c && self.compiler.family != Family::Gcc).then(with_debug).flatten();
+        let linked = again.as_ref().unwrap_or(self).link(&Linkage::default()).ok();
+        move |name| dwarf::parameters(&linked.as_ref()?.image, name)
     }
 
     pub(super) fn ir_of_c(&self) -> &[Ir] {

@@ -47,12 +47,12 @@ impl Log {
             return Ok(done);
         }
         let complaint = done.stderr.lines().find(|line| line.to_ascii_lowercase().contains("error"));
-        let message = match (done.status, complaint) {
-            (None, _) => format!("`{program}` timed out after {} seconds", timeout.as_secs()),
+        let message = match (&done.status, complaint) {
+            (Err(why), _) => format!("`{program}` {why}"),
             (_, Some(complaint)) => {
                 format!("`{program}` failed: {}", complaint.trim().chars().take(300).collect::<String>())
             }
-            (Some(status), None) => format!("`{program}` failed with {status}"),
+            (Ok(status), None) => format!("`{program}` failed with {status}"),
         };
         let stdout = if printed.is_empty() { excerpt(&done.stdout) } else { String::new() };
         Err(Setback::Failed(Phase::Compile, Problem::new(message).note(format!("$ {line}\n{printed}{stdout}"))))

@@ -1,5 +1,6 @@
 //! The `spillcheck` command: one file for each subcommand.
 
+mod files;
 mod fuzz;
 mod init;
 mod reduce;
@@ -35,14 +36,24 @@ struct Cli {
     command: Command,
     /// Seconds after which an outside compiler is stopped
     #[arg(long, global = true, value_name = "SECONDS", default_value_t = process::DEFAULT_TIMEOUT_SECONDS)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..), display_order = 100)]
     timeout: u64,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Run specs
+    #[command(after_help = "\
+Examples:
+  spillcheck test --target avr:attiny85 --filter ::crc::
+  spillcheck test specs/aes.yaml --compiler 'avr-gcc -Os' --compiler 'clang-22 -O2'
+  spillcheck test --quiet --junit results.xml")]
     Test(test::Test),
     /// Run specs, and compare their costs with a baseline
+    #[command(after_help = "\
+Examples:
+  spillcheck bench --save                           record the costs, and commit the file
+  spillcheck bench --tolerance cycles=1% --markdown summary.md")]
     Bench(test::Bench),
     /// Execute a whole program, and exit with its status
     Run(run::Run),
@@ -55,8 +66,10 @@ enum Command {
     /// Bring the cost bounds in specs up to date
     Update(update::Update),
     /// Print the JSON Schema of specs, for editors
+    #[command(after_help = "Example:\n  spillcheck schema > spec.schema.json")]
     Schema,
     /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(spillcheck completions bash)")]
     Completions { shell: clap_complete::Shell },
 }
 

@@ -2,61 +2,25 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use spillc_ir::Arch;
 use spillcheck_machine::{Attempt, Blame, Event, FaultKind, Guest, Target, Watch};
 
+use super::files::Files;
 use super::say;
-use crate::build::{Built, Compiler, Input, Linkage, Program};
+use crate::build::Linkage;
 use crate::judge::{fault_problem, unstubbed};
 use crate::outcome::Setback;
 use crate::process;
 use crate::profile::Profile;
 
-/// Files to build, as `run` and `init` take them.
-#[derive(clap::Args)]
-pub(super) struct Files {
-    /// .ll, .c, .rs, .s, .o and .a files, a Cargo.toml, or one linked ELF file
-    #[arg(value_name = "PROGRAM", required = true)]
-    pub paths: Vec<PathBuf>,
-    /// avr, i686, x86_64 or s390x, with an optional :CPU [default: the program's own]
-    #[arg(long, value_name = "T")]
-    pub target: Option<Target>,
-    /// A compiler as typed in a shell
-    #[arg(long, value_name = "CMD", value_parser = super::compiler, default_value = "spillc -O2")]
-    pub compiler: Arc<Compiler>,
-    /// A folder to search for C headers; may be repeated
-    #[arg(long, short = 'I', value_name = "DIR")]
-    pub include: Vec<PathBuf>,
-}
-
-impl Files {
-    pub fn build(&self) -> Result<Built, Setback> {
-        if let Some((path, error)) = self.paths.iter().find_map(|path| Some((path, path.metadata().err()?))) {
-            return Err(format!("cannot find {}: {error}", path.display()).into());
-        }
-        let program = Program { include: self.include.clone(), ..Program::new(self.paths.iter().map(Input::file)) };
-        let target = match (&self.target, program.own_target()) {
-            (Some(target), Ok(Some(own))) if target.cpu.is_none() && own.arch == target.arch => own,
-            (Some(target), _) => target.clone(),
-            (None, own) => {
-                let buildable = [Arch::X86_64]
-                    .iter()
-                    .chain(Arch::ALL)
-                    .map(|&arch| Target::new(arch))
-                    .find(|target| self.compiler.retarget(target).is_ok());
-                own?.or(buildable).unwrap_or(Target::new(Arch::X86_64))
-            }
-        };
-        Built::new(&program, &target, &self.compiler)
-    }
-}
-
 #[derive(clap::Args)]
 pub(super) struct Run {
     #[command(flatten)]
     files: Files,
+    /// avr, i686, x86_64 or s390x, with an optional :CPU [default: the program's own]
+    #[arg(long, value_name = "T")]
+    target: Option<Target>,
     /// Write the exit status and costs as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -102,7 +66,7 @@ fn diagnose(guest: &Guest, fault: &spillcheck_machine::Fault) -> Option<String> 
 
 impl Run {
     pub fn main(&self) -> Result<u8, Setback> {
-        let built = self.files.build()?;
+        let built = self.files.build(self.target.as_ref())?;
         let image = built.link(&Linkage { whole: true, ..Linkage::default() })?.image.clone();
         if image.is_slot("main") {
             return Err("the program defines no `main`".to_owned().into());

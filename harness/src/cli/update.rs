@@ -14,6 +14,10 @@ use crate::spec::{Check, Count, Measure, Spec, number};
 use crate::suite::{Suite, Test};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  spillcheck update --slack 5                       show what would change
+  spillcheck update specs/aes.yaml --only cycles,stack,flash --write")]
 pub(super) struct Update {
     #[command(flatten)]
     specs: Specs,
@@ -54,13 +58,8 @@ impl Update {
         }
         let is_wrong = |outcome: &Outcome| outcome.status.is_bad() && outcome.measured.is_none();
         for (test, outcome) in records.iter().filter(|(_, outcome)| is_wrong(outcome)) {
-            _ = writeln!(
-                text,
-                "{} {}, so its bounds stay as they are\n{}\n",
-                test.name,
-                outcome.status.label(),
-                test.explain(outcome)
-            );
+            let why = outcome.problems.iter().flat_map(|problem| problem.message.lines()).next().unwrap_or_default();
+            _ = writeln!(text, "{} {}, so its bounds stay as they are: {why}", test.name, outcome.status.label());
         }
         report.all_errors().for_each(|error| _ = writeln!(text, "{error}"));
         text += &match (changed, self.write) {

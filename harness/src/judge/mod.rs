@@ -11,14 +11,14 @@ mod trial;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use spillcheck_machine::{Target, Watch};
+use spillcheck_machine::{Attempt, Target, Watch};
 
 pub(crate) use self::trial::{fault_problem, unstubbed};
 use crate::build::{Built, Compiler, Linkage, Linked};
 use crate::outcome::{Measured, Outcome, Setback, Status};
 use crate::problem::{Problem, suggestion};
 use crate::profile::Profile;
-use crate::spec::{Case, Check, Layer, Phase, Selector, Spec};
+use crate::spec::{Case, Check, Layer, Measure, Phase, Selector, Spec};
 
 /// What to gather beyond the verdict.
 #[derive(Clone, Copy, Debug, Default)]
@@ -118,6 +118,21 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
+    /// Adds the costliest functions to the problem, if there is one, of taking too many cycles or instructions.
+    fn say_where_time_went(&self, checks: &[&Check], problems: &mut [Problem]) -> Option<()> {
+        let is_about_time = |problem: &&mut Problem| {
+            checks.iter().any(|check| {
+                matches!(check, Check::Count(Measure::Cycles | Measure::Instructions, count)
+                    if count.max.as_ref().map(|max| max.span) == problem.span)
+            })
+        };
+        let problem = problems.iter_mut().find(is_about_time)?;
+        let watch = Watch { profile: true, ..Watch::default() };
+        let observed = trial::Trial::new(self, Attempt::first(0), &watch, None).ok()?.run().ok()?;
+        problem.notes.extend(Profile::new(self.built, &self.linked.image, &observed.recording.profile).shares());
+        Some(())
+    }
+
     fn judge(&self, detail: Detail) -> Result<Outcome, Setback> {
         let (case, image) = (self.case, &self.linked.image);
         let checks = self.applicable(&case.expect);
@@ -145,6 +160,7 @@ impl<'a> Context<'a> {
         }
         if outcome.problems.is_empty() {
             outcome.problems = expect::budgets(&checks, &mut measured, &mut outcome.unchecked)?;
+            self.say_where_time_went(&checks, &mut outcome.problems);
             measured.profile.take_if(|_| !detail.profile);
             outcome.measured = Some(measured);
         }

@@ -9,7 +9,7 @@ use spillcheck_machine::{
 
 use super::scope::{Scope, bits_of, readings};
 use super::{Context, expect};
-use crate::build::{PANIC_HOOK, parse_signature};
+use crate::build::{Language, PANIC_HOOK, parse_signature};
 use crate::outcome::Setback;
 use crate::problem::{Problem, counted, suggestion};
 use crate::profile::readable;
@@ -387,8 +387,14 @@ impl Context<'_> {
             .ok_or_else(|| {
                 let functions = image.symbols().iter().filter(|symbol| symbol.is_code && symbol.name != name.as_str());
                 let hint = suggestion(name.as_str(), functions.map(|symbol| symbol.name.as_str()));
-                let advice =
-                    if call.function.is_none() { "a case without `call` runs the program from `main`" } else { "" };
+                let has = |wanted: fn(Language) -> bool| self.built.program.inputs.iter().any(|it| wanted(it.language));
+                let advice = match call.function {
+                    None => "a case without `call` runs the program from `main`",
+                    _ if !hint.is_empty() => "",
+                    _ if has(Language::is_rust) => "a Rust function must be `#[unsafe(no_mangle)] pub extern \"C\"`",
+                    _ if has(|language| language == Language::C) => "a C function must not be `static` or `inline`",
+                    _ => "",
+                };
                 name.problem(format!("the program defines no function `{name}`{hint}")).note(advice)
             })?;
         if !symbol.is_global && self.built.program.is_compiled() {

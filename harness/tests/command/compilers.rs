@@ -17,6 +17,7 @@ pub fn trials() -> Vec<Trial> {
         run_passes_output_and_status_on,
         a_program_is_built_once_by_a_template["llc-22"],
         c_runs_under_every_compiler["clang-22", "llc-22", GCCS[0], GCCS[1], GCCS[2], GCCS[3]],
+        a_fault_in_c_names_its_line["clang-22", GCCS[0], GCCS[1], GCCS[2], GCCS[3]],
         avr_programs_print_with_or_without_a_stream["clang-22", "avr-gcc"],
         progmem_works_or_is_refused["clang-22", "avr-gcc"],
         an_early_exit_is_not_constant_time["clang-22", "avr-gcc"],
@@ -92,8 +93,9 @@ fn a_hung_compiler_is_stopped_with_all_it_started() {
     project
         .run(&format!("test --target avr --timeout 1 --compiler {HANGING}"))
         .exits(1)
-        .says("timed out after 1 seconds");
+        .says("timed out after 1 second");
     assert_child_is_gone(&project);
+    project.run("test --target avr --compiler 'yes {input} {output}'").exits(1).says("printed more than the limit");
 }
 
 fn an_interrupt_leaves_nothing_behind() {
@@ -169,6 +171,23 @@ fn c_runs_under_every_compiler() {
         .exits(1)
         .says("$ avr-gcc -mmcu=atmega328p")
         .says("careful");
+}
+
+fn a_fault_in_c_names_its_line() {
+    let program = "__attribute__((noinline)) void poke(volatile char *p) {\n  p[0] = 1;\n  p[4] = 2;\n}\n\n\
+                   void twice(char *p) {\n  poke(p);\n  poke(p + 1);\n}\n";
+    let spec = "{program: src/poke.c, cases: [{name: a, call: twice, args: [b], memory: {b: {zeros: 4}}}]}";
+    let project = Project::new(&[("src/poke.c", program), ("s.yaml", spec)]);
+    for (target, gcc) in crate::TARGETS.into_iter().zip(GCCS) {
+        for compiler in ["spillc", "clang-22", gcc] {
+            let ran = project.run(&format!("test s.yaml --target {target} --compiler '{compiler} -O2'")).exits(1);
+            let has = |start: &str, place: &str| {
+                ran.text.lines().any(|it| it.trim().starts_with(start) && it.contains(place))
+            };
+            assert!(has("caused by", "(poke.c:3") && has("twice+", "(poke.c:7"), "{}", ran.text);
+            ran.omits("IR line");
+        }
+    }
 }
 
 fn avr_programs_print_with_or_without_a_stream() {
@@ -304,7 +323,10 @@ fn rust(target: &str) {
         ),
     ]);
     project
-        .run(&format!("test . --target {target} --compiler 'spillc -O2' --compiler 'rustc -O'"))
+        .run(&format!("test . --target {target} --compiler 'spillc -O0' --compiler spillc --compiler 'rustc -O'"))
         .exits(0)
-        .says("6 passed");
+        .says("9 passed");
+    project.run(&format!("init . --target {target}")).exits(0).says("program: [Cargo.toml]").says("call: checksum");
+    project.write("crate.yaml", spec.replace("call: checksum", "call: crc16"));
+    project.run(&format!("test crate.yaml --target {target} --compiler spillc")).exits(2).says("no_mangle");
 }

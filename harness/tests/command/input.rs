@@ -6,7 +6,7 @@ use spillcheck::build::{Built, Input, Linkage, Program};
 use spillcheck::machine::{Guest, Image, Watch};
 use spillcheck::{Detail, Source, Spec, judge};
 
-use crate::{ADD, ADD_SPEC, Project, TARGETS, Trial};
+use crate::{ADD, ADD_SPEC, Project, SPILLCHECK, TARGETS, Trial};
 
 pub fn trials() -> Vec<Trial> {
     crate::trials![
@@ -15,6 +15,8 @@ pub fn trials() -> Vec<Trial> {
         limits_refuse_at_once,
         an_empty_selection_is_an_error,
         a_full_disk_or_closed_pipe_is_survived,
+        a_save_that_fails_halfway_leaves_the_old_file,
+        colour_is_for_terminals_that_want_it["script"],
         damaged_specs_never_crash,
         damaged_executables_never_crash,
     ]
@@ -98,6 +100,33 @@ fn a_full_disk_or_closed_pipe_is_survived() {
     assert_eq!((done.status.code(), &done.stderr[..]), (Some(0), &b""[..]));
 }
 
+fn a_save_that_fails_halfway_leaves_the_old_file() {
+    let spec = format!("# {}\n{}", "x".repeat(2000), ADD_SPEC.replace("42", "42, instructions: {max: 99}"));
+    let project = Project::new(&[("specs/add.ll", ADD), ("specs/add.yaml", &spec)]);
+    project.run("bench --save --target avr").exits(0);
+    let baseline = project.read("spillcheck.baseline.json");
+    for command in ["bench --save", "update --write"] {
+        // To the writer, a limit on the size of files is a disk that fills up.
+        let script = format!("trap '' XFSZ; ulimit -f 1; exec \\\"$0\\\" {command}");
+        project.shell(&format!("sh -c \"{script}\" '{SPILLCHECK}'")).exits(2).says("cannot write");
+    }
+    assert_eq!((project.read("spillcheck.baseline.json"), project.read("specs/add.yaml")), (baseline, spec));
+    assert_eq!([".", "specs"].map(|folder| project.path(folder).read_dir().unwrap().count()), [2, 2]);
+}
+
+fn colour_is_for_terminals_that_want_it() {
+    let project = Project::new(&[("specs/add.ll", ADD), ("specs/add.yaml", ADD_SPEC)]);
+    let on_terminal = |variable: &str, arguments: &str| {
+        let plain = "env -u NO_COLOR -u CLICOLOR -u CLICOLOR_FORCE TERM=xterm";
+        project.shell(&format!("{plain} {variable} script -qec \"'{SPILLCHECK}' {arguments}\" /dev/null")).exits(0)
+    };
+    for arguments in ["test", "--help"] {
+        on_terminal("", arguments).says("\x1b[0m");
+        on_terminal("NO_COLOR=1", arguments).omits("\x1b[0m");
+        on_terminal("", &format!("{arguments} | cat")).omits("\x1b[0m");
+    }
+}
+
 fn damage(bytes: &[u8], pieces: &[&str], random: &mut fastrand::Rng) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     for _ in 0..random.usize(1..4) {
@@ -110,8 +139,9 @@ fn damage(bytes: &[u8], pieces: &[&str], random: &mut fastrand::Rng) -> Vec<u8> 
     bytes
 }
 
+/// `MUTATIONS=1000000` makes a long run.
 fn rounds(usual: usize) -> usize {
-    std::env::var("SPILLCHECK_FUZZ_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())
+    std::env::var("MUTATIONS").map_or(usual, |rounds| rounds.parse().unwrap())
 }
 
 fn built(ir: &str, target: &str) -> Built {

@@ -16,6 +16,7 @@ use std::process::Command;
 
 use spillcheck_testkit::{TempDir, Trial, needs};
 
+const SPILLCHECK: &str = env!("CARGO_BIN_EXE_spillcheck");
 const TARGETS: [&str; 4] = ["avr", "i686", "x86_64", "s390x"];
 
 /// Adds its arguments.
@@ -95,8 +96,7 @@ impl Project {
     /// A command line, split as a shell would, to be run in the folder.
     fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let mut command =
-            Command::new(if words[0] == "spillcheck" { env!("CARGO_BIN_EXE_spillcheck") } else { &words[0] });
+        let mut command = Command::new(if words[0] == "spillcheck" { SPILLCHECK } else { &words[0] });
         command.args(&words[1..]).current_dir(self.0.path()).env("SPILLCHECK_CACHE", env!("CARGO_TARGET_TMPDIR"));
         command
     }
