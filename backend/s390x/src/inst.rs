@@ -59,7 +59,12 @@ impl Shape {
                 _ if let Some(bytes) = word.strip_prefix('.') => {
                     return Field::Literal(word, bytes.parse::<i8>().expect("a distance") / 2);
                 }
-                _ => return Field::Literal(word, word.trim_start_matches(['%', 'r', 'a']).parse().expect("a number")),
+                _ => {
+                    return Field::Literal(
+                        word,
+                        word.trim_start_matches(['%', 'r', 'a', 'f']).parse().expect("a number"),
+                    );
+                }
             };
             let index = operands.len();
             match word.as_bytes()[0] {

@@ -132,6 +132,7 @@ impl Target for S390x {
             Op::Product { signed, .. } => !signed && ty == Ty::I64,
             Op::Rmw(op, _) => is_legal && matches!(op, RmwOp::Add | RmwOp::Sub | RmwOp::And | RmwOp::Or | RmwOp::Xor),
             Op::CmpXchg(_) | Op::Load(_) | Op::Store(_) => is_legal || ty == Ty::Int(128),
+            Op::Float(_) => ty == Ty::Int(128),
             Op::Select => ty.is_int(),
             Op::Copy(_) | Op::Library(_) => true,
             _ => false,

@@ -18,7 +18,7 @@
 use spillc_codegen::mir::{Constraint, Flags, Kind};
 
 use crate::format::{self, Format};
-use crate::regs::{ADDRESSES, r};
+use crate::regs::{ADDRESSES, r, v};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Row {
@@ -70,6 +70,13 @@ const FROM_PAIR: &[Constraint] = &[reads(0), reads(1)];
 const ODD_TO_PAIR: &[Constraint] = &[writes(0), writes(1), reads(1)];
 const PAIR_TO_PAIR: &[Constraint] = &[writes(0), writes(1), reads(0), reads(1)];
 const SWAPPED_PAIR: &[Constraint] = &[writes(0), writes(1), reads(0), reads(1), reads(2), reads(3)];
+/// An `fp128` has its low half two registers above its high half. The result and the first operand are in f0.
+const QUADS: &[Constraint] = {
+    const fn float(number: u8) -> Constraint {
+        Constraint::read(v(number).set())
+    }
+    &[Constraint::write(v(2).set()), Constraint::write(v(0).set()), float(2), float(0), float(3), float(1)]
+};
 
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident = $row:expr;)*) => {
@@ -305,6 +312,10 @@ instructions! {
     Mdbr = row("mdbr +f,f", &RRE, 0xb31c, Keep).commuting();
     Debr = row("debr +f,f", &RRE, 0xb30d, Keep);
     Ddbr = row("ddbr +f,f", &RRE, 0xb31d, Keep);
+    Axbr = row("axbr %f0,%f1", &RRE, 0xb34a, Clobber).with(QUADS);
+    Sxbr = row("sxbr %f0,%f1", &RRE, 0xb34b, Clobber).with(QUADS);
+    Mxbr = row("mxbr %f0,%f1", &RRE, 0xb34c, Keep).with(QUADS);
+    Dxbr = row("dxbr %f0,%f1", &RRE, 0xb34d, Keep).with(QUADS);
     Aeb = row("aeb +f,x", &RXE, 0xed0a, Clobber);
     Adb = row("adb +f,x", &RXE, 0xed1a, Clobber);
     Seb = row("seb +f,x", &RXE, 0xed0b, Clobber);

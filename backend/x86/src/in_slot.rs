@@ -36,7 +36,8 @@ impl X86 {
             live_after(insts, at_end, &mut live);
             let mut dropped = vec![false; insts.len()];
             for start in 0..insts.len() {
-                let edits = is_reload(&insts[start]).then(|| self.follow(&insts[start..], &live[start..], &dropped[start..]));
+                let edits =
+                    is_reload(&insts[start]).then(|| self.follow(&insts[start..], &live[start..], &dropped[start..]));
                 for (index, edit) in edits.flatten().into_iter().flatten() {
                     dropped[start + index] = edit.map(|inst| insts[start + index] = inst).is_none();
                 }

@@ -129,7 +129,7 @@ impl Target for X86 {
         let (bits, limb) = (ty.bits(), self.desc.limb_bits);
         let is_legal = ty.is_int() && (bits == 32 || bits == limb);
         match op {
-            Op::Mul | Op::DivRem { .. } | Op::Rotate | Op::Funnel | Op::Ctlz | Op::Cttz | Op::Bswap => is_legal,
+            Op::Mul | Op::DivRem { .. } | Op::Rotate | Op::Funnel { .. } | Op::Ctlz | Op::Cttz | Op::Bswap => is_legal,
             Op::Product { .. } => bits == limb,
             Op::Ctpop => is_legal && self.features.popcnt,
             Op::FromInt { .. } | Op::ToInt { .. } => bits == 32 || bits == 64,

@@ -290,6 +290,7 @@ instructions! {
     ShldImm = row("shld@ {i8}, R, M", 0x0fa4, UPDATE, Clobber).only(Register);
     ShrdImm = row("shrd@ {i8}, R, M", 0x0fac, UPDATE, Clobber).only(Register);
     Shld = row("shld@ %cl, R, M", 0x0fa5, UPDATE, Clobber).only(Register).with(BY_CL);
+    Shrd = row("shrd@ %cl, R, M", 0x0fad, UPDATE, Clobber).only(Register).with(BY_CL);
 
     Imul = row("imul@ M, R", 0x0faf, BINARY, Clobber).commuting();
     ImulImm = row("imul@ I, M, R", 0x69, LOAD, Clobber);

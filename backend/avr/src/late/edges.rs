@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use spillc_codegen::lir::Block;
-use spillc_codegen::mir::{Code, CodeBlock, Inst, Kind};
+use spillc_codegen::mir::{Anchor, Code, CodeBlock, Inst, Kind};
 use spillc_codegen::target::RegSet;
 
 use super::liveness::Effects;
@@ -68,7 +68,8 @@ pub fn share_endings(code: &mut Code) {
         group.retain(|&block| !code.blocks[block].insts.is_empty());
         let key = |block: Block| {
             let last = code.blocks[block].insts.last().expect("empty blocks were dropped");
-            (last.form.id, last.regs[0], last.regs[1], last.imm, last.address.offset)
+            let callee = if let Anchor::Symbol(callee) = last.address.anchor { Some(callee) } else { None };
+            (last.form.id, last.regs[0], last.regs[1], last.imm, last.address.offset, callee)
         };
         group.sort_by_key(|&block| key(block));
         let alike = group.chunk_by(|&a, &b| key(a) == key(b)).filter(|alike| alike.len() > 1);
@@ -85,10 +86,15 @@ fn are_same(a: &Inst, b: &Inst) -> bool {
 }
 
 /// How many instructions at the end of `a` and `b` can be shared.
-fn common_ending(a: &[Inst], b: &[Inst]) -> usize {
-    // A call may have a stack map of its own.
-    let can_share = |inst: &Inst| !matches!(inst.form.kind, Kind::Shared | Kind::Call);
-    let same = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| are_same(a, b) && can_share(a)).count();
+fn common_ending(code: &Code, a: &[Inst], b: &[Inst]) -> usize {
+    // A shared call shows only one of its lines in a backtrace, and could have only one stack map.
+    let shares_calls = code.frame.needs.small && !code.frame.needs.returns_twice;
+    let can_share = |inst: &Inst| match inst.form.kind {
+        Kind::Call => shares_calls && !inst.has_stack_map(&code.tables),
+        kind => kind != Kind::Shared,
+    };
+    let is_common = |(a, b): &(&Inst, &Inst)| are_same(a, b) && can_share(a) && can_share(b);
+    let same = a.iter().rev().zip(b.iter().rev()).take_while(is_common).count();
     (1..=same).rev().find(|&len| can_cut(a, len) && can_cut(b, len)).unwrap_or(0)
 }
 
@@ -100,11 +106,11 @@ fn can_cut(insts: &[Inst], from_end: usize) -> bool {
 /// Gives the ending that the first of `blocks` has in common with others a block of its own. Returns those that lead to it.
 fn share(code: &mut Code, mut blocks: Vec<Block>) -> Option<Vec<Block>> {
     let leader = &code.blocks[blocks[0]];
-    let length = |block: Block| common_ending(&leader.insts, &code.blocks[block].insts);
+    let length = |block: Block| common_ending(code, &leader.insts, &code.blocks[block].insts);
     let pays = |block: Block, len: usize| {
         let data = &code.blocks[block];
         let (is_whole, is_cheap) = (len == data.insts.len(), code.frame.needs.small || data.frequency < COLD);
-        if data.succs.is_empty() {
+        if data.succs.is_empty() && !(is_whole && is_cheap) {
             len >= if is_cheap { 3 } else { LONG_EXIT }
         } else {
             len > 0 && (is_whole || is_cheap)

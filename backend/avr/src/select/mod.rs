@@ -58,7 +58,12 @@ pub fn select(cpu: &Cpu, cx: &mut Selector, inst: lir::Inst) {
 
 impl Select<'_, '_> {
     /// Emits an instruction with the constraint that `adjust` makes of each operand's.
-    fn emit_in(&mut self, opcode: Opcode, values: &[VReg], adjust: impl Fn(usize, Constraint) -> Constraint) -> &mut Inst {
+    fn emit_in(
+        &mut self,
+        opcode: Opcode,
+        values: &[VReg],
+        adjust: impl Fn(usize, Constraint) -> Constraint,
+    ) -> &mut Inst {
         if let Some((cost, discarded)) = &mut self.trial {
             let words = match opcode {
                 Opcode::MulLow | Opcode::MulWide | Opcode::MacLow => 2,

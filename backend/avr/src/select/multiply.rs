@@ -74,7 +74,8 @@ impl Select<'_, '_> {
         let by_shifts = number.map(|number| self.price(|s| drop(s.shift_and_add(&a, number, len))));
         let is_widening = self.cpu.has(Features::MUL) && len > 2 && a.len() <= 2 && b.len() <= 2;
         let widening = is_widening.then(|| runtime::widening_multiplier(signed));
-        let helper = widening.or_else(|| runtime::multiplier(self.cpu, len, self.small)).filter(|_| len <= 8 || !signed);
+        let helper =
+            widening.or_else(|| runtime::multiplier(self.cpu, len, self.small)).filter(|_| len <= 8 || !signed);
         // A call takes a few words to set up, and pays only where the alternative is long.
         let by_call = helper.map(|helper| match (self.small, self.cpu.has(Features::MUL)) {
             (true, _) => 5 * (8 + 2 * helper.inputs.len() - a.len() - b.len()) as u32,

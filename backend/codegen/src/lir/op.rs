@@ -42,8 +42,11 @@ pub enum Op {
     AShr,
     /// `a, amount -> result`, to the left, modulo the width. Optional.
     Rotate,
-    /// `high, low, amount -> result`: the high half of the pair shifted left, modulo the width. Optional.
-    Funnel,
+    /// `high, low, amount -> result`: the high half of the pair shifted left, or the low half of it shifted right, modulo
+    /// the width. A constant amount is always to the left. Optional.
+    Funnel {
+        left: bool,
+    },
     /// `a -> result`: the low `from` bits, extended to the result's type, which is no narrower than the operand's.
     /// Legal functions have only sign extension from 8, 16 and 32 bits, and zero extension from 32 bits to 64.
     Extend {
@@ -66,7 +69,7 @@ pub enum Op {
     Fcmp(FloatPredicate),
     /// `boolean, a.., b.. -> result..`. Optional for types other than integers, by their width.
     Select,
-    /// On one or two floats of a type that the hardware has.
+    /// On one or two floats of a type that the hardware has. Optional on two `fp128`s, as `a.., b.. -> result..`.
     Float(FloatOp),
     /// `a -> result` in another float type.
     Convert,
@@ -266,7 +269,7 @@ impl Op {
                 | LShr
                 | AShr
                 | Rotate
-                | Funnel
+                | Funnel { .. }
                 | Extend { .. }
                 | Resize
                 | Bitcast

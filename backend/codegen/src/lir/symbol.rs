@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use spillc_ir::{Global, Module};
 
 /// A global of the module, or a name that the backend introduced.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct Symbol(u32);
 
 #[derive(Clone, Copy, Default)]

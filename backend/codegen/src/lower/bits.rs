@@ -1,7 +1,9 @@
 //! Counting, reversing and rotating bits, at any width, from whichever of these the target has.
 
+use smallvec::smallvec;
+
 use super::Lower;
-use crate::lir::{Cond, Op, Ty, Value};
+use crate::lir::{Builder, Cond, Op, Ty, Value, Values};
 
 impl Lower<'_> {
     fn is_native(&self, op: Op, ty: Ty) -> bool {
@@ -55,6 +57,7 @@ impl Lower<'_> {
         }
         let counted = match op {
             _ if self.is_native(op, ty) => self.b.pure(op, &[value], ty),
+            Op::Ctlz | Op::Cttz if self.cx.desc.shifts_by_steps => self.count_by_halves(op, value),
             Op::Ctlz => {
                 let smeared = (0..ty.bits().ilog2()).fold(value, |bits, step| {
                     let shifted = self.b.lshr_imm(bits, 1 << step);
@@ -76,6 +79,35 @@ impl Lower<'_> {
             _ => self.sideways_sum(value),
         };
         self.b.zext(counted, count)
+    }
+
+    /// Counts the zeros at one end of a limb with a branch for each bit of the count, where those are cheaper than shifts.
+    fn count_by_halves(&mut self, op: Op, value: Value) -> Value {
+        let ty = self.b.ty(value);
+        let mut state: Values = smallvec![self.b.bits(ty, 0), value];
+        for step in (0..ty.bits().ilog2()).rev().map(|bit| 1 << bit) {
+            let [count, rest] = state[..] else { unreachable!("there are two") };
+            let is_empty = if op == Op::Ctlz {
+                self.b.icmp_imm(Cond::Ult, rest, 1 << (i64::from(ty.bits()) - step))
+            } else {
+                let end = self.b.and_imm(rest, (1 << step) - 1);
+                self.b.icmp_imm(Cond::Eq, end, 0)
+            };
+            let skip = |b: &mut Builder| {
+                let count = b.add_imm(count, step);
+                if step > 1 {
+                    return smallvec![
+                        count,
+                        if op == Op::Ctlz { b.shl_imm(rest, step) } else { b.lshr_imm(rest, step) }
+                    ];
+                }
+                let is_zero = b.icmp_imm(Cond::Eq, rest, 0);
+                let one_more = b.zext(is_zero, ty);
+                smallvec![b.add(count, one_more), rest]
+            };
+            state = self.b.either(is_empty, skip, |_| smallvec![count, rest]);
+        }
+        state[0]
     }
 
     /// Counts the ones of one limb by summing ever wider fields.
@@ -147,8 +179,8 @@ impl Lower<'_> {
                 unmoved
             } else if rotates {
                 self.b.pure(Op::Rotate, &[high, count], ty)
-            } else if self.is_native(Op::Funnel, ty) {
-                self.b.pure(Op::Funnel, &[high, low, count], ty)
+            } else if self.is_native(Op::Funnel { left: true }, ty) {
+                self.b.pure(Op::Funnel { left: true }, &[high, low, count], ty)
             } else if bits.is_multiple_of(self.cx.desc.limb_bits) {
                 let both = self.concat(&[low, high]);
                 self.extract(both, bits - by, bits)
@@ -161,8 +193,8 @@ impl Lower<'_> {
             let amount = if left { amount } else { self.b.neg(amount) };
             return self.b.pure(Op::Rotate, &[high, amount], ty);
         }
-        if left && self.is_native(Op::Funnel, ty) {
-            return self.b.pure(Op::Funnel, &[high, low, amount], ty);
+        if self.is_native(Op::Funnel { left }, ty) {
+            return self.b.pure(Op::Funnel { left }, &[high, low, amount], ty);
         }
         let (width, last) = (self.b.bits(ty, bits.into()), self.b.bits(ty, (bits - 1).into()));
         let amount = self.remainder(amount, width, false);

@@ -36,7 +36,7 @@ impl Lower<'_> {
             BinaryOp::FDiv => (FloatOp::Div, "div"),
             _ => return self.libm("fmod", kind, &[a, b]),
         };
-        if self.is_hardware(kind) {
+        if self.is_hardware(kind) || kind == FloatKind::Fp128 && self.supports(Op::Float(op), self.b.ty(a)) {
             return self.b.pure(Op::Float(op), &[a, b], self.b.ty(a));
         }
         let scalar = Scalar::Float(kind);

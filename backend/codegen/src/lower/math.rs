@@ -1,7 +1,7 @@
 //! The floating-point intrinsics.
 
 use smallvec::SmallVec;
-use spillc_ir::{BinaryOp, FloatKind, FloatPredicate, Intrinsic};
+use spillc_ir::{BinaryOp, Flags, FloatKind, FloatPredicate, Intrinsic};
 use spillc_runtime::{float_mode, int_bits, libm_name, long_bits};
 
 use super::Lower;
@@ -113,10 +113,20 @@ impl Lower<'_> {
         (self.convert(first, work, kind), other)
     }
 
+    /// The flags of the instruction that is being lowered.
+    fn promises(&self) -> Flags {
+        self.body[spillc_ir::Inst::from_u32(self.b.site.0)].flags
+    }
+
     /// The greater or the lesser, with -0 below +0. A NaN wins if it `propagates`, and loses otherwise.
     pub(super) fn extreme(&mut self, kind: FloatKind, a: Value, b: Value, greater: bool, propagates: bool) -> Value {
         let ty = self.b.ty(a);
         let beats = self.fcmp(if greater { FloatPredicate::Ogt } else { FloatPredicate::Olt }, kind, a, b);
+        if self.promises().contains(Flags::NNAN | Flags::NSZ) {
+            let [a, b] = [a, b].map(|value| self.as_int(value));
+            let bits = self.b.select(beats, a, b);
+            return self.b.bitcast(bits, ty);
+        }
         let tested = if propagates { a } else { b };
         let (unordered, equal) =
             (self.fcmp(FloatPredicate::Uno, kind, tested, tested), self.fcmp(FloatPredicate::Oeq, kind, a, b));

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Lower;
 use crate::Level;
-use crate::lir::{Access, Builder, Cond, Op, Ty, Value};
+use crate::lir::{Access, Builder, Cond, Constant, Op, Ty, Value};
 use crate::target::Scalar;
 
 /// The most bytes in one [`Op::Copy`].
@@ -25,11 +25,14 @@ impl Region {
 
 impl Lower<'_> {
     /// The accesses that cover `size` bytes, if they are few enough to spell out.
-    fn chunks(&self, size: Value, vectors: bool) -> Option<SmallVec<[(u64, Ty); 16]>> {
+    fn chunks(&self, size: Value, starts: &[Value], vectors: bool) -> Option<SmallVec<[(u64, Ty); 16]>> {
         let size = self.b.func.unsigned(size)?;
         let desc = self.cx.desc;
         let widest = if vectors && desc.copies_by_vector { 16 } else { u64::from(desc.limb_bits / 8) };
+        let is_global = |&start: &Value| matches!(self.b.func.constant(start), Some(Constant::Symbol { .. }));
         let most = match self.level {
+            // Where a limb is a byte, an address in each access makes it twice as long.
+            Level::Speed if desc.limb_bits == 8 && starts.iter().any(is_global) => 8,
             Level::Speed => 16,
             _ => 4,
         };
@@ -63,7 +66,9 @@ impl Lower<'_> {
                 let ends = [to, from].map(|region| self.b.add_imm(region.start, offset));
                 self.b.push(Op::Copy(bytes), &ends, []);
             }
-        } else if let Some(chunks) = self.chunks(size, true).filter(|chunks| !overlapping || chunks.len() <= 4) {
+        } else if let Some(chunks) =
+            self.chunks(size, &[to.start, from.start], true).filter(|chunks| !overlapping || chunks.len() <= 4)
+        {
             for group in chunks.chunks(if overlapping { 4 } else { 1 }) {
                 let load =
                     |&(offset, ty): &(u64, Ty)| self.b.load_as(ty, from.start, from.access.part(offset, ty.bytes()));
@@ -100,7 +105,7 @@ impl Lower<'_> {
                 self.b.store(start, 0, byte);
                 (bytes > 1).then(|| self.b.push(Op::Copy(bytes - 1), &[second, start], []));
             }
-        } else if let Some(chunks) = self.chunks(size, zeros) {
+        } else if let Some(chunks) = self.chunks(size, &[], zeros) {
             for (offset, ty) in chunks {
                 let value = spread(&mut self.b, ty);
                 self.b.store_as(to.start, value, to.access.part(offset, ty.bytes()));

@@ -3,7 +3,7 @@
 use spillc_link::Origin;
 
 use super::form::{Form, UNWIND};
-use crate::lir::{Block, CallId, Site, Slot, Symbol, Table};
+use crate::lir::{Block, CallId, Site, Slot, Symbol, Table, Tables};
 use crate::target::{PReg, RegSet};
 
 /// What an address counts from, beside any registers.
@@ -156,6 +156,10 @@ impl Inst {
     #[inline]
     pub fn live_before(&self, after: RegSet) -> RegSet {
         (after - self.writes()) | self.reads()
+    }
+
+    pub fn has_stack_map(&self, tables: &Tables) -> bool {
+        self.call.is_some_and(|call| tables.calls[call].stack_map.is_some())
     }
 
     /// A note, of no size, that the way to unwind has changed.

@@ -265,6 +265,8 @@ impl Loops<'_> {
             chosen.into_iter().for_each(|(family, first)| self.step(shape, &forms, family, first));
             if let Some(exit) = can_count_down.filter(|_| replaces) {
                 self.count_down(shape, counter, &exit, bounded[index]);
+            } else if let Some(exit) = exits[index].filter(|exit| exit.cond == Cond::Ne && exit.ahead == 0) {
+                self.test_stepped(shape, counter, &exit);
             }
         }
         for inst in insts {
@@ -402,8 +404,24 @@ impl Loops<'_> {
         self.b.close(jump);
         let step = self.b.int(Ty::Int(bits), step);
         let (_, left) = self.add_counter(shape, count, step, exit.block);
+        let zero = self.b.int(Ty::Int(bits), 0);
+        self.leave_when_equal(shape, exit, left, zero);
+    }
+
+    /// Tests the counter's next value, if that is made before the test anyway, so that the two need not both be kept.
+    fn test_stepped(&mut self, shape: &Shape, counter: &Counter, exit: &Exit) {
+        let func = &self.b.func;
+        let is_made = func.block_of(counter.next).is_some_and(|block| self.cfg.dominates(block, exit.block));
+        if is_made && func.ty(counter.value) != Ty::I1 && self.uses[func.results(exit.compare).at(0).index()] == 1 {
+            let limit = self.b.before_end(shape.before, |b| b.add_imm(exit.limit, counter.step));
+            self.leave_when_equal(shape, exit, counter.next, limit);
+        }
+    }
+
+    fn leave_when_equal(&mut self, shape: &Shape, exit: &Exit, a: Value, b: Value) {
         let stays = self.cfg.contains(shape.id, self.b.func.blocks[exit.block].succs[0]);
-        let condition = self.b.before_end(exit.block, |b| b.icmp_imm(if stays { Cond::Ne } else { Cond::Eq }, left, 0));
+        let cond = if stays { Cond::Ne } else { Cond::Eq };
+        let condition = self.b.before_end(exit.block, |builder| builder.icmp(cond, a, b));
         let branch = self.b.func.terminator(exit.block);
         self.b.func.args_mut(branch)[0] = condition;
     }

@@ -256,8 +256,9 @@ impl Walker<'_> {
             if let Source::Constant(constant) = self.problem.source(value) {
                 free = free.prefer(self.problem.target.constant_regs(self.problem.func.vregs[value].ty, constant));
             }
-            free = free.prefer(self.out.written).prefer(RegSet::ALL - ahead.homes).prefer(RegSet::ALL - ahead.clobbered);
-                            free = free.prefer(self.plan.leaning(value));
+            free =
+                free.prefer(self.out.written).prefer(RegSet::ALL - ahead.homes).prefer(RegSet::ALL - ahead.clobbered);
+            free = free.prefer(self.plan.leaning(value));
             if let Some(partner) = self.plan.partner(value).filter(|_| self.problem.desc.copies_pairs) {
                 let beside =
                     |regs: RegSet| if partner.above { RegSet(regs.0 >> 1) & EVEN } else { RegSet(regs.0 << 1) - EVEN };

@@ -70,8 +70,13 @@ impl Plan {
         let mut planner = Planner::survey(problem, live);
         let mut order: Vec<(u32, VReg)> = Vec::with_capacity(count);
         for web in func.vregs.keys().filter(|web| planner.weights[web.index()] > 0.0) {
-            let insistence: f32 =
-                planner.plan.wishes.get(web.index()).iter().map(|&(regs, weight)| weight / regs.len().max(1) as f32).sum();
+            let insistence: f32 = planner
+                .plan
+                .wishes
+                .get(web.index())
+                .iter()
+                .map(|&(regs, weight)| weight / regs.len().max(1) as f32)
+                .sum();
             let importance = planner.importance(web, insistence);
             order.push((!importance.to_bits(), web));
         }
@@ -172,7 +177,7 @@ impl<'a> Planner<'a> {
                         Role::Use if is_tied(place) => continue,
                         _ => place,
                     };
-                                        let mut regs = operands[ruling].constraint.regs & operands[ruling].constraint.best;
+                    let mut regs = operands[ruling].constraint.regs & operands[ruling].constraint.best;
                     if operands[ruling].constraint.pair {
                         regs &= EVEN;
                         let is_high =
@@ -225,9 +230,7 @@ impl<'a> Planner<'a> {
             }
         }
         pairs.extend(
-            func.partners
-                .iter()
-                .map(|&(low, high, block)| (plan.web(low), plan.web(high), 0.3 * problem.worth(block))),
+            func.partners.iter().map(|&(low, high, block)| (plan.web(low), plan.web(high), 0.3 * problem.worth(block))),
         );
         pairs.retain(|&(low, high, _)| low != high && weights[low.index()] > 0.0 && weights[high.index()] > 0.0);
         pairs.sort_by_key(|&(low, high, _)| (low, high));
@@ -313,7 +316,9 @@ impl<'a> Planner<'a> {
     fn gratis(&self, prices: &Prices) -> RegSet {
         let own = prices.wishes.iter().filter(|wish| wish.0.len() == 1).fold(RegSet::EMPTY, |own, wish| own | wish.0);
         let granted = prices.wishes.iter().fold(prices.free, |granted, wish| granted & wish.0);
-        (granted & (self.problem.free_to_clobber | self.plan.used)) - prices.claims.clobbered - (prices.claims.wished - own)
+        (granted & (self.problem.free_to_clobber | self.plan.used))
+            - prices.claims.clobbered
+            - (prices.claims.wished - own)
     }
 
     fn cheapest(&self, web: VReg, among: RegSet, price: impl Fn(PReg) -> f32) -> Option<(PReg, f32)> {
@@ -343,9 +348,9 @@ impl<'a> Planner<'a> {
         } else {
             self.cheapest(web, gratis.prefer(RegSet::ALL - whole), |_| 0.0)
         };
-        let Some((single, single_price)) = alone.filter(|&(reg, _)| {
-            self.burden(&own, reg) <= own.homeless + MEMORY * f32::from(!self.cheap[web.index()])
-        }) else {
+        let Some((single, single_price)) = alone
+            .filter(|&(reg, _)| self.burden(&own, reg) <= own.homeless + MEMORY * f32::from(!self.cheap[web.index()]))
+        else {
             return;
         };
         let open = self.plan.partners.get(web.index()).iter().filter(|partner| !self.decided[partner.web.index()]);

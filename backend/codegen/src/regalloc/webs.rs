@@ -82,14 +82,18 @@ fn links(problem: &Problem, live: &Liveness) -> (Vec<Link>, Vec<Link>) {
     let func = problem.func;
     let (mut links, mut open) = (Vec::with_capacity(func.insts.len()), Vec::new());
     let mut fates = vec![Fate::Free; func.vregs.len()];
-    let lives_within = |value: VReg, most: Point| matches!(live.ranges[value.index()][..], [(from, to)] if to - from <= most);
-    let can_share = |a: VReg, b: VReg| live.def_block[a.index()].is_some() && problem.regs_for(a) == problem.regs_for(b);
-    let is_narrow = |constraint: Constraint| (constraint.regs & constraint.best).len() <= FEW << u8::from(constraint.pair);
+    let lives_within =
+        |value: VReg, most: Point| matches!(live.ranges[value.index()][..], [(from, to)] if to - from <= most);
+    let can_share =
+        |a: VReg, b: VReg| live.def_block[a.index()].is_some() && problem.regs_for(a) == problem.regs_for(b);
+    let is_narrow =
+        |constraint: Constraint| (constraint.regs & constraint.best).len() <= FEW << u8::from(constraint.pair);
     for &block in problem.cfg.order.iter().rev() {
         let (data, frequency) = (&func.blocks[block], problem.cfg.frequency[block]);
         // A copy on an edge may cost a jump as well, so those links come first.
         if let [succ] = data.succs[..] {
-            let passed = data.args.iter().zip(&func.blocks[succ].params).filter(|(arg, param)| can_share(**arg, **param));
+            let passed =
+                data.args.iter().zip(&func.blocks[succ].params).filter(|(arg, param)| can_share(**arg, **param));
             links.extend(passed.map(|(&from, &to)| Link { from, to, weight: 2.0 * frequency }));
         }
         for vinst in func.insts_of(block).rev() {
@@ -108,7 +112,8 @@ fn links(problem: &Problem, live: &Liveness) -> (Vec<Link>, Vec<Link>) {
                 let Role::Tied(tied) = def.constraint.role else { continue };
                 let other = vinst.inst.form.commutes.filter(|pair| pair.0 == tied).map(|pair| (pair.1, 0.9));
                 for (index, share) in [(tied, 1.0)].into_iter().chain(other) {
-                    let link = Link { from: operands[usize::from(index)].value, to: def.value, weight: share * frequency };
+                    let link =
+                        Link { from: operands[usize::from(index)].value, to: def.value, weight: share * frequency };
                     if !can_share(link.from, link.to) {
                         continue;
                     }

@@ -43,6 +43,25 @@ impl Select<'_, '_> {
         }
     }
 
+    /// Arithmetic on `fp128`s, which live in general registers and visit pairs of float registers for it.
+    pub(super) fn quad(&mut self, op: FloatOp, args: &[Value], results: &[Value]) {
+        let row = match op {
+            FloatOp::Add => S::Axbr,
+            FloatOp::Sub => S::Sxbr,
+            FloatOp::Mul => S::Mxbr,
+            _ => S::Dxbr,
+        };
+        let operands: [VReg; 6] = std::array::from_fn(|_| self.cx.temp(Ty::F64));
+        for (&limb, &half) in args.iter().zip(&operands[2..]) {
+            let limb = self.reg(limb);
+            self.emit(S::Ldgr, &[half, limb]);
+        }
+        self.emit(row, &operands);
+        for (&result, half) in results.iter().zip(operands) {
+            self.emit(S::Lgdr, &[self.cx.def(result), half]);
+        }
+    }
+
     pub(super) fn convert(&mut self, op: Op, value: Value, result: Value) {
         // By the width of the operand, and then of the result.
         let rows = match op {

@@ -55,6 +55,7 @@ impl<'s, 'a> Select<'s, 'a> {
             Op::Icmp(_) | Op::Fcmp(_) => self.boolean(self.cx.comparison(inst), result),
             Op::Select => self.choose(args, &results),
             Op::Bitcast => self.bitcast(args, &results),
+            Op::Float(op) if results.len() > 1 => self.quad(op, args, &results),
             Op::Float(op) => self.float(op, args, result),
             Op::Convert | Op::FromInt { .. } | Op::ToInt { .. } => self.convert(op, args[0], result),
             Op::Load(access) => self.load(access, args[0], &results),

@@ -163,7 +163,9 @@ impl Select<'_, '_> {
     pub(super) fn amount(&self, mut amount: Value, size: u8) -> Value {
         let mask = 8 * u64::from(size) - 1;
         loop {
-            amount = match self.cx.sole(amount) {
+            // The shifts of all limbs share one mask.
+            let is_mask = |(op, _): &(Op, _)| *op == Op::And && self.func.block_of(amount) == Some(self.cx.block());
+            amount = match self.cx.sole(amount).or(self.func.view(amount).filter(is_mask)) {
                 Some((Op::And, &[inner, kept])) if self.func.unsigned(kept).is_some_and(|kept| kept & mask == mask) => {
                     inner
                 }
@@ -213,13 +215,14 @@ impl Select<'_, '_> {
         }
     }
 
-    pub(super) fn funnel(&mut self, args: &[Value], result: Value) {
+    pub(super) fn funnel(&mut self, left: bool, args: &[Value], result: Value) {
         let (size, to, high, low) = (self.size(result), self.cx.def(result), self.reg(args[0]), self.reg(args[1]));
         if let Some(amount) = self.func.unsigned(args[2]) {
             self.emit(X::ShldImm, size, &[low, to], high).imm = (amount % (8 * u64::from(size))) as i64;
         } else {
             let amount = self.reg(self.amount(args[2], size));
-            self.emit(X::Shld, size, &[amount, low, to], high);
+            let (row, shifted, other) = if left { (X::Shld, high, low) } else { (X::Shrd, low, high) };
+            self.emit(row, size, &[amount, other, to], shifted);
         }
     }
 

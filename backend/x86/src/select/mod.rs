@@ -51,7 +51,7 @@ impl<'s, 'a> Select<'s, 'a> {
             Op::DivRem { signed } => self.wide(if signed { X::Idiv } else { X::Div }, args, &results),
             Op::Shl | Op::LShr | Op::AShr if args.len() > 2 => self.shift_limbs(op, args, &results),
             Op::Shl | Op::LShr | Op::AShr | Op::Rotate => self.shift(op, args[0], args[1], result),
-            Op::Funnel => self.funnel(args, result),
+            Op::Funnel { left } => self.funnel(left, args, result),
             Op::Extend { from, signed } => self.extend(args[0], from, signed, result),
             Op::Ctlz | Op::Cttz | Op::Ctpop => self.count(op, args[0], result),
             Op::Bswap => {
