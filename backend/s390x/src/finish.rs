@@ -66,7 +66,7 @@ pub fn finish(code: &mut Code) {
         }
     }
     if code.tables.calls.values().any(|call| matches!(call.callee, Callee::SetJump | Callee::LongJump)) {
-        code.rewrite(|_, inst, _, out| match S::of(inst) {
+        code.rewrite(&Default::default(), |_, inst, _, out| match S::of(inst) {
             Some(op @ (S::SetJump | S::LongJump)) => out.extend(builtin::jump(inst, op, plan.size)),
             _ => out.push(*inst),
         });
@@ -75,7 +75,10 @@ pub fn finish(code: &mut Code) {
         // A register that was not saved may look dead on the way to a call that throws.
         let usable =
             ((VOLATILE | plan.saved) & ADDRESSES) - if plan.base == FRAME { FRAME.set() } else { RegSet::EMPTY };
-        code.rewrite(|_, inst, live, out| if is_far(inst) { reach(inst, usable, live, out) } else { out.push(*inst) });
+        code.rewrite(
+            &code.live_out(),
+            |_, inst, live, out| if is_far(inst) { reach(inst, usable, live, out) } else { out.push(*inst) },
+        );
     }
 }
 

@@ -29,7 +29,7 @@ const WITH_MEMORY: [(S, S, i64, bool); 12] = [
 ];
 
 pub fn polish(code: &mut Code) {
-    code.rewrite(|_, inst, live, out| {
+    code.rewrite(&code.live_out(), |_, inst, live, out| {
         let merged = out.last().filter(|previous| !previous.volatile).and_then(|previous| merge(previous, inst, live));
         out.truncate(out.len() - usize::from(merged.is_some()));
         out.push(merged.unwrap_or(*inst));

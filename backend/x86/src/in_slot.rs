@@ -1,7 +1,7 @@
 //! Leaves a value in its spill slot, if every instruction between its reload and its death can work on it there.
 
 use smallvec::SmallVec;
-use spillc_codegen::mir::{Code, Inst, Kind, live_after};
+use spillc_codegen::mir::{Code, Inst, Kind, LiveOut, live_after};
 use spillc_codegen::target::{PReg, RegSet};
 use spillc_link::Origin;
 
@@ -23,17 +23,15 @@ pub(crate) fn into_memory(op: X) -> Option<X> {
 }
 
 impl X86 {
-    pub(crate) fn compute_in_slots(&self, code: &mut Code) {
+    pub(crate) fn compute_in_slots(&self, code: &mut Code, live_out: &LiveOut) {
         let is_reload = |inst: &Inst| inst.origin == Origin::Reload && inst.op() == Some(X::Mov);
-        let (mut live_out, mut live) = (None, Vec::new());
-        for place in 0..code.order.len() {
-            let block = code.order[place];
-            if !code.blocks[block].insts.iter().any(is_reload) {
+        let mut live = Vec::new();
+        for &block in &code.order {
+            let insts = &mut code.blocks[block].insts;
+            if !insts.iter().any(is_reload) {
                 continue;
             }
-            let at_end = live_out.get_or_insert_with(|| code.live_out())[block];
-            let insts = &mut code.blocks[block].insts;
-            live_after(insts, at_end, &mut live);
+            live_after(insts, live_out[block], &mut live);
             let mut dropped = vec![false; insts.len()];
             for start in 0..insts.len() {
                 let edits =

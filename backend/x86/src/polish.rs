@@ -16,8 +16,10 @@ const FLAGS: PReg = PReg::FLAGS;
 impl X86 {
     pub(crate) fn polish_code(&self, code: &mut Code) {
         self.reuse_flags(code);
-        self.compute_in_slots(code);
-        code.rewrite(|_, inst, live, out| {
+        // What follows only shortens lives.
+        let live_out = code.live_out();
+        self.compute_in_slots(code, &live_out);
+        code.rewrite(&live_out, |_, inst, live, out| {
             let mut inst = *inst;
             while let Some((merged, taken)) = self.merge(out, &inst, live) {
                 out.truncate(out.len() - taken);
@@ -25,7 +27,7 @@ impl X86 {
             }
             out.push(inst);
         });
-        code.rewrite(|_, inst, live, out| out.extend(self.shorten(inst, live)));
+        code.rewrite(&live_out, |_, inst, live, out| out.extend(self.shorten(inst, live)));
     }
 
     /// One instruction that does the work of `inst` and of so many of those before it.

@@ -248,6 +248,10 @@ impl Pass<'_> {
     }
 
     fn apply(mut self) {
+        let copies_tmp = |inst: &Inst| Opcode::of(inst) == Mov && inst.regs[1] == self.cpu.tmp;
+        if self.moves.is_empty() && self.dropped.is_empty() && !self.insts.iter().any(copies_tmp) {
+            return;
+        }
         self.moves.sort_by_key(|entry| entry.0);
         self.dropped.sort_unstable();
         let (mut moves, mut dropped) = (self.moves.into_iter().peekable(), self.dropped.into_iter().peekable());
@@ -256,7 +260,7 @@ impl Pass<'_> {
             self.insts.extend(std::iter::from_fn(|| moves.next_if(|entry| entry.0 == index)).map(|entry| entry.1));
             let is_detour = |load: &&mut Inst| {
                 let is_plain = Opcode::of(load) == Load && load.cond == step::NONE && load.regs[0] == self.cpu.tmp;
-                is_plain && Opcode::of(&inst) == Mov && inst.regs[1] == self.cpu.tmp
+                is_plain && copies_tmp(&inst)
             };
             // A pointer that was not stepped after all can be loaded into.
             if let Some(load) = self.insts.last_mut().filter(is_detour)

@@ -42,10 +42,12 @@ pub(crate) fn legalize(mut old: Function, cfg: &Cfg, target: &dyn Target) -> Fun
         starts: vec![UNSET; old.values.len()],
         limbs: Vec::with_capacity(growth * old.values.len()),
     };
+    this.b.func.blocks.reserve(old.blocks.len() * 3 / 2);
     for (block, data) in &old.blocks {
         if block != Block::ENTRY {
             this.b.new_block();
         }
+        this.b.func.blocks[block].insts.reserve(growth * data.insts.len());
         (this.b.func.blocks[block].likelihood, this.b.func.blocks[block].cold) = (data.likelihood, data.cold);
     }
     let mut result_regs = None;

@@ -50,7 +50,11 @@ impl Cfg {
         let mut cfg = Self { place: SecondaryMap::with_default(u32::MAX), ..Self::default() };
         cfg.place.resize(count);
         cfg.preds.resize(count);
-        let mut stack = vec![(Block::ENTRY, succs(Block::ENTRY))];
+        cfg.idom.resize(count);
+        cfg.subtree.resize(count);
+        cfg.order.reserve(count);
+        let mut stack = Vec::with_capacity(count);
+        stack.push((Block::ENTRY, succs(Block::ENTRY)));
         cfg.place[Block::ENTRY] = 0;
         while let Some((block, rest)) = stack.last_mut() {
             let Some(&next) = rest.split_off_last() else {
@@ -210,7 +214,8 @@ impl Cfg {
                 || func.op(func.terminator(block)) == Op::Unreachable
                 || !data.succs.is_empty() && data.succs.iter().all(|&succ| doomed[succ]);
         }
-        let mut frequency = SecondaryMap::<Block, f32>::with_capacity(func.blocks.len());
+        let mut frequency = SecondaryMap::<Block, f32>::new();
+        frequency.resize(func.blocks.len());
         frequency[Block::ENTRY] = 1.0;
         for &block in &self.order {
             let scale = if self.header_of(block).is_some() { TRIPS } else { 1.0 };

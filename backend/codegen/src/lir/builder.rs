@@ -33,7 +33,9 @@ impl<'a> Builder<'a> {
         let block = func.blocks.push(BlockData::default());
         let mut dominates = SecondaryMap::new();
         dominates[block] = true;
-        let (constants, shared) = Default::default();
+        let expected = if func.insts.is_empty() { func.args.capacity() / 2 } else { 0 };
+        let constants = FxHashMap::with_capacity_and_hasher(expected / 8, FxBuildHasher);
+        let shared = FxHashMap::with_capacity_and_hasher(expected / 4, FxBuildHasher);
         Self {
             func,
             desc,

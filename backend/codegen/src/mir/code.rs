@@ -29,17 +29,19 @@ pub struct Code {
     pub optimise: bool,
 }
 
+pub type LiveOut = SecondaryMap<Block, RegSet>;
+
 impl Code {
     /// The registers, and flags, that are live at the end of each block.
     ///
     /// A return reads every register that the function must preserve, so one that is dead is free to use. Reserved
     /// registers count as live only as far as instructions say that they read them.
-    pub fn live_out(&self) -> SecondaryMap<Block, RegSet> {
+    pub fn live_out(&self) -> LiveOut {
         let mut effects = SecondaryMap::<Block, (RegSet, RegSet)>::with_capacity(self.blocks.len());
         for &block in &self.order {
             effects[block] = self.blocks[block].insts.iter().rev().fold(Default::default(), |(read, written), inst| {
-                let writes = inst.writes();
-                ((read - writes) | inst.reads(), written | writes)
+                let (reads, writes) = inst.effects();
+                ((read - writes) | reads, written | writes)
             });
         }
         let mut live = SecondaryMap::<Block, RegSet>::with_capacity(self.blocks.len());
@@ -56,8 +58,7 @@ impl Code {
 
     /// Rebuilds every block. `rewrite` is given each instruction with the registers that are live after it, and appends
     /// what is to stand in its place.
-    pub fn rewrite(&mut self, mut rewrite: impl FnMut(&Frame, &Inst, RegSet, &mut Vec<Inst>)) {
-        let live_out = self.live_out();
+    pub fn rewrite(&mut self, live_out: &LiveOut, mut rewrite: impl FnMut(&Frame, &Inst, RegSet, &mut Vec<Inst>)) {
         let (mut live, mut spare) = (Vec::new(), Vec::new());
         for &block in &self.order {
             let insts = &mut self.blocks[block].insts;

@@ -96,6 +96,9 @@ pub enum Kind {
     Shared,
 }
 
+/// Few forms have more operands than this.
+pub(super) const COMMON_OPERANDS: usize = 4;
+
 /// One row of a target's instruction table.
 #[derive(Debug)]
 pub struct Form {
@@ -109,18 +112,18 @@ pub struct Form {
     pub kind: Kind,
     /// Two uses, the first of them tied, that the allocator may exchange.
     pub commutes: Option<(u8, u8)>,
-    /// Bit `n` says that operand `n` is written.
-    pub(super) defs: u16,
+    /// For each of the first operands: every register if it is read, and every register if it is written.
+    pub(super) masks: [[RegSet; 2]; COMMON_OPERANDS],
 }
 
 impl Form {
     pub const fn new(id: u16, name: &'static str, operands: &'static [Constraint], flags: Flags) -> Self {
-        let (mut defs, mut index) = (0, 0);
-        while index < operands.len() {
-            defs |= (operands[index].is_def() as u16) << index;
+        let (mut masks, mut index) = ([[RegSet::EMPTY; 2]; COMMON_OPERANDS], 0);
+        while index < operands.len() && index < COMMON_OPERANDS {
+            masks[index][operands[index].is_def() as usize] = RegSet::ALL;
             index += 1;
         }
-        Self { id, name, operands, clobbers: RegSet::EMPTY, flags, kind: Kind::Plain, commutes: None, defs }
+        Self { id, name, operands, clobbers: RegSet::EMPTY, flags, kind: Kind::Plain, commutes: None, masks }
     }
 
     pub const fn clobbering(self, clobbers: RegSet) -> Self {

@@ -2,7 +2,7 @@
 
 use spillc_link::Origin;
 
-use super::form::{Form, UNWIND};
+use super::form::{COMMON_OPERANDS, Form, UNWIND};
 use crate::lir::{Block, CallId, Site, Slot, Symbol, Table, Tables};
 use crate::target::{PReg, RegSet};
 
@@ -127,35 +127,44 @@ impl Inst {
     /// The registers that it reads, with [`PReg::FLAGS`].
     #[inline]
     pub fn reads(&self) -> RegSet {
-        self.operands().0 | self.also_reads | self.form.flags_read()
+        self.effects().0
     }
 
     /// The registers that it writes or destroys, with [`PReg::FLAGS`].
     #[inline]
     pub fn writes(&self) -> RegSet {
-        self.operands().1 | self.also_writes | self.form.clobbers | self.form.flags_written()
+        self.effects().1
+    }
+
+    /// [`Inst::reads`] and [`Inst::writes`].
+    #[inline]
+    pub fn effects(&self) -> (RegSet, RegSet) {
+        let ((reads, writes), form) = (self.operands(), self.form);
+        (reads | self.also_reads | form.flags_read(), writes | self.also_writes | form.clobbers | form.flags_written())
     }
 
     /// The registers of its form's operands: those that it reads, and those that it writes.
     #[inline]
     pub fn operands(&self) -> (RegSet, RegSet) {
-        let (count, defs, mut sets) = (self.form.operands.len(), self.form.defs, [0u64; 2]);
-        let mut add = |index: usize| {
-            let reg = self.regs[index];
-            let bit = u64::from((index < count) & (reg != PReg::NONE)) << (reg.0 & 63);
-            let is_def = u64::from(defs >> index & 1).wrapping_neg();
-            sets = [sets[0] | bit & !is_def, sets[1] | bit & is_def];
-        };
-        // Most forms have at most four, and taking that many regardless saves a branch that predicts badly.
-        (0..4).for_each(&mut add);
-        (4..count).for_each(add);
-        (RegSet(sets[0]), RegSet(sets[1]))
+        // This runs more often than anything else, so the common part has no branch. `PReg::NONE` falls on the flags'
+        // bit, which no mask has.
+        let set = |reg: PReg| RegSet(1 << (reg.0 & 63));
+        let (mut reads, mut writes) = (RegSet::EMPTY, RegSet::EMPTY);
+        for (&reg, [read, written]) in self.regs.iter().zip(self.form.masks) {
+            (reads, writes) = (reads | set(reg) & read, writes | set(reg) & written);
+        }
+        for index in COMMON_OPERANDS..self.form.operands.len() {
+            *if self.form.operands[index].is_def() { &mut writes } else { &mut reads } |=
+                set(self.regs[index]) & RegSet::ALL;
+        }
+        (reads, writes)
     }
 
     /// The registers that are live before it, given those that are live after.
     #[inline]
     pub fn live_before(&self, after: RegSet) -> RegSet {
-        (after - self.writes()) | self.reads()
+        let (reads, writes) = self.effects();
+        (after - writes) | reads
     }
 
     pub fn has_stack_map(&self, tables: &Tables) -> bool {

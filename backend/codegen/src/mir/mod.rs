@@ -9,7 +9,7 @@ use std::ops::Range;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
-pub use code::{Code, CodeBlock, live_after};
+pub use code::{Code, CodeBlock, LiveOut, live_after};
 pub(crate) use form::{ARRIVE, LAZY};
 pub use form::{ASM, Constraint, Flags, Form, Kind, Role, UNWIND};
 pub use inst::{Address, Anchor, Inst, MAX_REGS, Unwind};

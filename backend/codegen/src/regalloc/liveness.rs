@@ -187,7 +187,7 @@ impl Liveness {
 fn flow_backwards(cfg: &Cfg, def_block: &[Option<Block>], crossing: Vec<(u32, Block)>) -> Lists<VReg> {
     let count = cfg.preds.keys().len();
     let crossing = Lists::group(def_block.len(), &crossing);
-    let (mut marks, mut pairs, mut stack) = (vec![u32::MAX; count], Vec::new(), Vec::new());
+    let (mut marks, mut pairs, mut stack) = (vec![u32::MAX; count], Vec::with_capacity(8 * count), Vec::new());
     for (value, &defined) in (0..).zip(def_block) {
         stack.extend_from_slice(crossing.get(value as usize));
         while let Some(block) = stack.pop() {

@@ -114,7 +114,7 @@ impl Plan {
 /// point, a destination and a frequency. `pairs` is sorted, before and after.
 fn pair_copies(pairs: &mut Vec<(VReg, VReg, f32)>, mut copies: Vec<(VReg, Point, VReg, f32)>) {
     const NEAR: Point = 8;
-    copies.sort_by_key(|copy| (copy.0, copy.1));
+    copies.sort_unstable_by_key(|copy| (copy.0, copy.1, copy.2));
     let known = pairs.len();
     for &(source, point, low, frequency) in &copies {
         let partners = pairs[pairs[..known].partition_point(|pair| pair.0 < source)..known]
@@ -128,7 +128,13 @@ fn pair_copies(pairs: &mut Vec<(VReg, VReg, f32)>, mut copies: Vec<(VReg, Point,
             pairs.extend([(low, high, frequency), (source, other, frequency)]);
         }
     }
-    pairs.sort_by_key(|&(low, high, _)| (low, high));
+    // This sort merges the two runs.
+    pairs[known..].sort_unstable_by_key(halves);
+    pairs.sort_by_key(halves);
+}
+
+fn halves(&(low, high, _): &(VReg, VReg, f32)) -> u64 {
+    u64::from(low.as_u32()) << 32 | u64::from(high.as_u32())
 }
 
 impl<'a> Planner<'a> {
@@ -144,7 +150,8 @@ impl<'a> Planner<'a> {
             partners: Lists::default(),
         };
         let (mut weights, mut cheap) = (vec![0.0; count], vec![true; count]);
-        let (mut wishes, mut pairs, mut clobbers, mut total) = (Vec::new(), Vec::new(), Vec::new(), 0.0);
+        let (mut wishes, mut clobbers, mut total) = (Vec::with_capacity(func.insts.len()), Vec::new(), 0.0);
+        let mut pairs = Vec::with_capacity(2 * func.partners.len());
         for (value, data) in func.vregs.iter().filter(|(value, _)| live.def_block[value.index()].is_some()) {
             cheap[plan.web(value).index()] &= data.source != Source::Computed;
         }
@@ -233,11 +240,11 @@ impl<'a> Planner<'a> {
             func.partners.iter().map(|&(low, high, block)| (plan.web(low), plan.web(high), 0.3 * problem.worth(block))),
         );
         pairs.retain(|&(low, high, _)| low != high && weights[low.index()] > 0.0 && weights[high.index()] > 0.0);
-        pairs.sort_by_key(|&(low, high, _)| (low, high));
+        pairs.sort_unstable_by_key(halves);
         if problem.desc.copies_pairs {
             pair_copies(&mut pairs, copies);
         }
-        let mut partners = Vec::new();
+        let mut partners = Vec::with_capacity(2 * pairs.len());
         for same in pairs.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let (low, high, weight) = (same[0].0, same[0].1, same.iter().map(|pair| pair.2).sum());
             partners.push((low.as_u32(), Partner { web: high, above: true, weight }));

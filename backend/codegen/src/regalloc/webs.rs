@@ -43,7 +43,10 @@ enum Fate {
 impl Webs {
     /// Also gives the links that were left open.
     pub fn join(problem: &Problem, live: &Liveness) -> (Self, Vec<Link>) {
-        let mut this = Self { leaders: problem.func.vregs.keys().collect(), ranges: live.ranges.clone() };
+        let mut this = Self {
+            leaders: problem.func.vregs.keys().collect(),
+            ranges: live.ranges.iter().map(|ranges| Ranges::from_slice(ranges)).collect(),
+        };
         let (mut links, open) = links(problem, live);
         links.sort_by_key(|link| !link.weight.to_bits());
         for Link { from, to, .. } in links {
