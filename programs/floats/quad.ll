@@ -22,3 +22,21 @@ define i64 @scale(i64 %n, i32 %by) {
   %result = fptosi fp128 %quotient to i64
   ret i64 %result
 }
+
+; Both halves of (a * b - c) / b + c, which all four operations contribute to.
+define i64 @blend(i32 %a, i32 %b, i32 %c) {
+  %odd = or i32 %b, 1
+  %x = sitofp i32 %a to fp128
+  %y = sitofp i32 %odd to fp128
+  %z = sitofp i32 %c to fp128
+  %product = fmul fp128 %x, %y
+  %difference = fsub fp128 %product, %z
+  %quotient = fdiv fp128 %difference, %y
+  %sum = fadd fp128 %quotient, %z
+  %bits = bitcast fp128 %sum to i128
+  %top = lshr i128 %bits, 64
+  %high = trunc i128 %top to i64
+  %low = trunc i128 %bits to i64
+  %both = sub i64 %high, %low
+  ret i64 %both
+}

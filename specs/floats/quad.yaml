@@ -4,3 +4,4 @@ cases:
   - {name: keeps-bit-112, call: recover, args: [5.192296858534828e+33, 1.0], expect: {returns: 1.0}}
   - {name: loses-bit-114, call: recover, args: [2.076918743413931e+34, 1.0], expect: {returns: 0.0}}
   - {name: divides-all-64-bits, call: scale, args: [6917529027641081859, -3], expect: {returns: -2305843009213693953}}
+  - {name: blends, call: blend, oracle: 100}

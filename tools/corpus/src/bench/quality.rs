@@ -20,7 +20,7 @@ use crate::suite::clang_ir;
 use crate::{Result, cache, machine};
 
 /// Nobody tunes the compiler on these, so that they show how it does on code that it has not seen.
-const HELD_OUT: &[&str] = &["bignum", "chacha", "cobs", "colour", "fft", "huffman", "maps", "nmea", "pattern"];
+const HELD_OUT: &[&str] = &["bignum", "blake", "cobs", "colour", "fft", "huffman", "maps", "nmea", "pattern", "routes"];
 
 /// Each has a driver of this name, and these further sources.
 const PACKAGED: &[(&str, Package, &[&str])] = &[
