@@ -1,5 +1,8 @@
 //! Moves an operation that ends the lives of both its operands up to where the later one is made, so that a long sum
 //! holds one partial result, not all its terms. Works on whole functions.
+//!
+//! Nothing passes an instruction with an effect. Programs that test spilling rely on calls and volatile accesses to keep
+//! values alive.
 
 use cranelift_entity::EntityRef;
 
@@ -21,18 +24,18 @@ pub(super) fn combine_early(func: &mut Function, cfg: &Cfg) {
             continue;
         }
         keyed.clear();
+        let mut last_effect = 0;
         for (place, &inst) in (0..).zip(insts) {
             let made_at = |&operand: &Value| {
                 let producer = func.producer(operand).filter(|&producer| func.insts[producer].block == block)?;
-                // What follows a call or the parameters may belong to them.
-                let is_plain = func.op(producer).is_pure() || matches!(func.op(producer), Op::Load(_));
-                (uses[operand.index()] == 1 && is_plain).then(|| places[producer.index()])
+                (uses[operand.index()] == 1).then(|| places[producer.index()])
             };
             let earliest = match (func.op(inst), func.args(inst)) {
                 (Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor, [a, b]) => made_at(a).zip(made_at(b)),
                 _ => None,
             };
-            places[inst.index()] = earliest.map_or(place, |(a, b)| a.max(b));
+            places[inst.index()] = earliest.map_or(place, |(a, b)| a.max(b).max(last_effect));
+            last_effect = if func.op(inst).has_effect() { place } else { last_effect };
             keyed.push((places[inst.index()], inst));
         }
         if !keyed.is_sorted_by_key(|entry| entry.0) {
