@@ -197,7 +197,7 @@ fn faults_in_a_module_name_their_place() {
 
 /// Whatever survives must also survive printing. `MUTATIONS` sets the number of rounds.
 #[test]
-fn mutated_text_never_panics() {
+fn damaged_text_never_panics() {
     let mut random = fastrand::Rng::with_seed(3);
     let rounds = std::env::var("MUTATIONS").map_or(10_000, |rounds| rounds.parse().unwrap());
     let mut accepted = 0;

@@ -9,6 +9,7 @@ mod expectations;
 mod fuzzing;
 mod input;
 mod library;
+mod packages;
 mod reports;
 
 use std::path::{Path, PathBuf};
@@ -37,6 +38,7 @@ fn main() {
         fuzzing::trials,
         input::trials,
         library::trials,
+        packages::trials,
         reports::trials,
     ];
     spillcheck_testkit::main(modules.iter().flat_map(|trials| trials()).collect())
@@ -50,7 +52,7 @@ macro_rules! trials {
 }
 pub(crate) use trials;
 
-/// A trial whose tool Debian does not package, so that even CI may lack it and show the trial as ignored.
+/// A trial whose tool Debian does not package, so that CI has it only where there is micromamba.
 fn wants(tool: &str, name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
     needs(&[tool], name, test).with_ignored_flag(!spillcheck_testkit::have(tool))
 }

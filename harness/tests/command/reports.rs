@@ -10,7 +10,7 @@ pub fn trials() -> Vec<Trial> {
         markdown_escapes_names,
         the_page_works_in_a_browser["chromium"]
     ];
-    trials.push(crate::wants("actionlint", "reports::the_workflow_is_valid", the_workflow_is_valid));
+    trials.push(crate::wants("actionlint", "reports::the_workflows_are_valid", the_workflows_are_valid));
     trials
 }
 
@@ -85,7 +85,8 @@ fn the_page_works_in_a_browser() {
         .says("returns: expected 4, got 3");
 }
 
-fn the_workflow_is_valid() {
-    let workflow = std::fs::read_to_string(crate::workspace().join(".github/workflows/specs.yml")).unwrap();
-    Project::new(&[("specs.yml", &workflow)]).shell("actionlint specs.yml").exits(0);
+fn the_workflows_are_valid() {
+    let folder = crate::workspace().join(".github/workflows");
+    let workflows = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    spillcheck_testkit::output(std::process::Command::new("actionlint").args(workflows).stdout(std::io::stderr()));
 }
