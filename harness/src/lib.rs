@@ -24,7 +24,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod bench;
+mod bench;
 pub mod build;
 mod cargo_test;
 pub mod cli;
@@ -38,7 +38,7 @@ mod process;
 pub mod profile;
 mod report;
 pub mod spec;
-pub mod suite;
+mod suite;
 
 pub use cargo_test::run_specs;
 pub use judge::{Detail, judge};

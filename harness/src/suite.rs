@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spillc_ir::Arch;
 use spillcheck_machine::Target;
 
-use crate::build::{Built, Compiler, Program};
+use crate::build::{Built, Compiler, Input, Language, Program};
 use crate::judge::{Detail, verdict};
 use crate::outcome::{Outcome, Setback, Status};
 use crate::problem::Problem;
@@ -153,6 +153,10 @@ pub struct Suite {
     pub errors: Vec<SpecError>,
 }
 
+pub(crate) fn is_spec(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["yaml", "yml"].iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
 /// Every spec under `paths`, in a fixed order.
 pub(crate) fn find_specs(paths: &[PathBuf]) -> Result<Vec<SpecFile>, String> {
     fn search(
@@ -174,9 +178,6 @@ pub(crate) fn find_specs(paths: &[PathBuf]) -> Result<Vec<SpecFile>, String> {
         entries.sort();
         let is_hidden =
             |entry: &PathBuf| entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        let is_spec = |entry: &PathBuf| {
-            entry.extension().is_some_and(|e| e.eq_ignore_ascii_case("yaml") || e.eq_ignore_ascii_case("yml"))
-        };
         let mut wanted = entries.into_iter().filter(|entry| !is_hidden(entry) && (is_spec(entry) || entry.is_dir()));
         wanted.try_for_each(|entry| search(entry, root, seen, found))
     }
@@ -198,6 +199,12 @@ struct Opened {
 }
 
 fn open(file: &SpecFile, selection: &Selection) -> Result<Opened, String> {
+    if Input::file(&file.path).language != Language::Binary {
+        let advice = "`spillcheck init` starts a spec for it, and `spillcheck run` runs it from `main`";
+        return Err(Problem::new(format!("{} is a program, not a spec", file.path.display()))
+            .note(advice)
+            .render(None));
+    }
     let spec = Spec::open(&file.path)?;
     let render = |problem: Problem| problem.or_at(spec.programs[0].span).render(Some(&spec.source));
     let program = Program::of(&spec).map_err(render)?;

@@ -12,8 +12,8 @@ use serde::Serialize;
 use spillc_link::Origin;
 use spillcheck_machine::Target;
 
-pub(crate) use self::baseline::relative;
-pub use self::baseline::{Baseline, Entry, FunctionCost, Key, Metric};
+pub use self::baseline::{Baseline, Entry, Key, Metric};
+pub(crate) use self::baseline::{real, relative};
 use crate::build::Compiler;
 use crate::outcome::{Measured, Outcome, Status};
 use crate::spec::number;

@@ -5,9 +5,9 @@ use std::process::Command;
 
 use spillc_ir::Arch;
 use spillc_link::{Archive, Object};
-use spillcheck_machine::{Image, Target};
+use spillcheck_machine::Target;
 
-use super::program::{KINDS, MAX_FILE_BYTES};
+use super::program::{MAX_FILE_BYTES, target_of};
 use super::tools::{self, Log};
 use super::{Built, Family, Input, Ir, Language, Level, Program, rust};
 use crate::outcome::Setback;
@@ -99,7 +99,7 @@ fn add_binary(built: &mut Built, name: String, bytes: Vec<u8>) -> Result<(), Set
         built.archives.push(Archive::parse(&name, bytes).map_err(|error| error.to_string())?);
         return Ok(());
     }
-    let arch = Image::target_of(&bytes).map_err(|why| format!("{name}: {why}; {KINDS}"))?.arch;
+    let arch = target_of(&bytes).map_err(|why| format!("{name}: {why}"))?.arch;
     if arch != built.target.arch {
         return Err(format!("{name} is for {arch}, not {}", built.target.arch).into());
     }

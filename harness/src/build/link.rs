@@ -15,9 +15,13 @@ use crate::spec::Phase;
 
 /// What AVR objects refer to in order to have start-up code set up their variables.
 const AVR_START_UP: [&str; 4] = ["__do_copy_data", "__do_clear_bss", "__do_global_ctors", "__do_global_dtors"];
+/// The ends of the table of constructors.
+const CONSTRUCTORS: [&str; 2] = ["__init_array_start", "__init_array_end"];
+const AVR_CONSTRUCTORS: [&str; 2] = ["__ctors_start", "__ctors_end"];
 /// avr-libc's versions of these print nothing until the program sets up a stream.
-const CONSOLE: [&str; 4] = ["printf", "vprintf", "puts", "putchar"];
-const STREAM_USERS: [&str; 6] = ["fprintf", "vfprintf", "fputs", "fputc", "putc", "fwrite"];
+const CONSOLE: [&str; 6] = ["printf", "vprintf", "puts", "putchar", "printf_P", "puts_P"];
+const STREAM_USERS: [&str; 9] =
+    ["fprintf", "vfprintf", "fputs", "fputc", "putc", "fwrite", "fprintf_P", "vfprintf_P", "fputs_P"];
 /// avr-libc's `stdin`, `stdout` and `stderr`.
 const STREAMS: &str = "__iob";
 /// These go with our start-up code.
@@ -110,6 +114,8 @@ impl Built {
             archives: self.archives.iter().collect(),
             addresses: linkage.variables.iter().filter_map(|(name, _, at)| Some((name.as_str(), (*at)?))).collect(),
             stubs: linkage.stubs.iter().map(String::as_str).collect(),
+            // With no start-up code to refer to them, the linker would not mark the constructors for the machine.
+            roots: if arch == Arch::Avr { AVR_CONSTRUCTORS } else { CONSTRUCTORS }.into(),
             entry: linkage.whole.then_some(spillc::ENTRY),
             keep_debug: self.ir.len() < self.program.inputs.len(),
             ..Link::new(arch, cpu)

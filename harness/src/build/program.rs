@@ -15,6 +15,7 @@ pub(super) const MAX_FILE_BYTES: u64 = 512 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     Ir,
+    /// Or C++, which the same compilers take.
     C,
     Rust,
     /// A `Cargo.toml`.
@@ -50,7 +51,7 @@ impl Input {
         let extension = path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase());
         let language = match extension.as_deref() {
             Some("ll") => Language::Ir,
-            Some("c" | "i") => Language::C,
+            Some("c" | "i" | "cpp" | "cc" | "cxx") => Language::C,
             Some("rs") => Language::Rust,
             Some("toml") => Language::Crate,
             Some("s" | "sx") => Language::Assembly,
@@ -92,14 +93,23 @@ impl Input {
                         Archive::parse(&self.path.to_string_lossy(), bytes).map_err(|error| error.to_string())?;
                     Ok(archive.objects().find_map(Result::ok).map(|object| Target::new(object.arch)))
                 }
-                bytes => Image::target_of(&bytes).map(Some).map_err(|why| refuse(format!("{why}; {KINDS}"))),
+                bytes => target_of(&bytes).map(Some).map_err(refuse),
             },
             _ => Ok(None),
         }
     }
 }
 
-pub(super) const KINDS: &str = "a program is a .ll, .c, .rs, .s, .o or .a file, a linked ELF file or a Cargo.toml";
+const KINDS: &str = "a program is a .ll, .c, .cpp, .rs, .s, .o or .a file, a linked ELF file or a Cargo.toml";
+
+/// The target of a file that should be an object or an executable.
+pub(super) fn target_of(bytes: &[u8]) -> Result<Target, String> {
+    match bytes {
+        [0x7f, b'E', b'L', b'F', ..] => Image::target_of(bytes),
+        [b'B', b'C', 0xc0, 0xde, ..] => Err("this is LLVM bitcode; turn it into a .ll file with llvm-dis".into()),
+        _ => Err(format!("this is not an ELF file; {KINDS}")),
+    }
+}
 
 /// The triple and CPU of a module. Tests are planned from this, long before any module is parsed.
 fn stated_target(ir: &str) -> Result<Option<Target>, String> {

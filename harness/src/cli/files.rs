@@ -14,7 +14,7 @@ pub(super) const DEFAULT_COMPILER: &str = "spillc -O2";
 
 #[derive(clap::Args)]
 pub(super) struct Files {
-    /// .ll, .c, .rs, .s, .o and .a files, a crate, or one linked ELF file
+    /// .ll, .c, .cpp, .rs, .s, .o and .a files, a crate, or one linked ELF file
     #[arg(value_name = "PROGRAM", required = true)]
     paths: Vec<PathBuf>,
     /// A compiler as typed in a shell

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use spillcheck_machine::{Image, Kind, Scalar, Signature, Target, Ty};
 
 use super::files::{DEFAULT_COMPILER, Files};
-use super::{print, say};
+use super::{emit, is_stdout, say};
 use crate::bench::relative;
 use crate::build::{Built, Linkage, PANIC_HOOK, Parameter};
 use crate::outcome::Setback;
-use crate::process;
 
 /// The size of a buffer, unless its type needs more.
 const BUFFER_BYTES: u64 = 32;
@@ -27,8 +26,8 @@ pub(super) struct Init {
     #[arg(long = "target", value_name = "T", value_delimiter = ',')]
     targets: Vec<Target>,
     /// The spec to create; it must not exist yet [default: standard output]
-    #[arg(long, short, value_name = "SPEC")]
-    output: Option<PathBuf>,
+    #[arg(long, short, value_name = "SPEC", default_value = "-", hide_default_value = true)]
+    output: PathBuf,
 }
 
 /// A YAML scalar. JSON's quoting is YAML's too.
@@ -101,18 +100,16 @@ fn case(name: &str, signature: Option<&Signature>, buffers: &[(String, u64)], st
 
 impl Init {
     pub fn main(&self) -> Result<u8, Setback> {
-        if let Some(path) = self.output.as_ref().filter(|path| path.exists()) {
+        let path = &self.output;
+        if !is_stdout(path) && path.exists() {
             return Err(format!("{} exists already", path.display()).into());
         }
         let first = self.files.build(self.targets.first());
         let others = self.targets.iter().skip(1).map(|target| self.files.build(Some(target)));
         let text = self.spec(&[first].into_iter().chain(others).collect::<Result<Vec<_>, _>>()?)?;
-        match &self.output {
-            Some(path) => {
-                process::save(path, text.as_bytes())?;
-                say(format_args!("wrote {}; fill in its arguments and expectations", path.display()));
-            }
-            None => print(|out| out.write_all(text.as_bytes()))?,
+        emit(path, &text)?;
+        if !is_stdout(path) {
+            say(format_args!("wrote {}; fill in its arguments and expectations", path.display()));
         }
         Ok(0)
     }
@@ -120,11 +117,7 @@ impl Init {
     fn spec(&self, builds: &[Built]) -> Result<String, Setback> {
         let (built, program) = (&builds[0], &builds[0].program);
         let image = built.link(&Linkage::default())?.image.clone();
-        let folder = self
-            .output
-            .as_ref()
-            .and_then(|path| path.parent())
-            .map_or(Path::new(".").into(), |folder| Path::new(".").join(folder));
+        let folder = Path::new(".").join(self.output.parent().unwrap_or(Path::new("")));
         let path = |path: &Path| scalar(&relative(path, &folder).to_string_lossy());
         let mut out = format!("program: {}\n", list(program.inputs.iter().map(|input| path(&input.path))));
         if !program.include.is_empty() {

@@ -9,14 +9,16 @@ mod test;
 mod update;
 
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::build::Compiler;
+use crate::build::{Compiler, Input, Language};
 use crate::outcome::Setback;
 use crate::process;
+use crate::suite::is_spec;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,6 +77,27 @@ Examples:
 
 fn compiler(command: &str) -> Result<Arc<Compiler>, String> {
     command.parse().map(Arc::new)
+}
+
+/// The path of a report. Someone who takes `--json` for a switch must not lose the spec or program that follows it.
+fn report_path(text: &str) -> Result<PathBuf, String> {
+    let path = PathBuf::from(text);
+    let is_binary = path.extension().is_some_and(|found| ["o", "a", "elf"].iter().any(|known| found == *known));
+    if path.is_file() && (is_binary || is_spec(&path) || Input::file(&path).language != Language::Binary) {
+        return Err(
+            "this option names the file to write, and that is a spec or a program; `-` is standard output".into()
+        );
+    }
+    Ok(path)
+}
+
+fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Saves a file, or prints it if the path is `-`.
+fn emit(path: &Path, text: &str) -> Result<(), String> {
+    if is_stdout(path) { print(|out| out.write_all(text.as_bytes())) } else { process::save(path, text.as_bytes()) }
 }
 
 /// Prints to standard output. A reader that has gone away is no error: the exit status still tells the verdict.

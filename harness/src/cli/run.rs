@@ -7,14 +7,19 @@ use spillc_ir::Arch;
 use spillcheck_machine::{Attempt, Blame, Event, FaultKind, Guest, Target, Watch};
 
 use super::files::Files;
-use super::say;
+use super::{emit, say};
 use crate::build::Linkage;
 use crate::judge::{fault_problem, unstubbed};
 use crate::outcome::Setback;
-use crate::process;
 use crate::profile::Profile;
 
+const EXAMPLES: &str = "\
+Examples:
+  spillcheck run hello.c --target s390x
+  spillcheck run firmware.elf --report -                     its exit status and costs, as JSON";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Run {
     #[command(flatten)]
     files: Files,
@@ -22,10 +27,10 @@ pub(super) struct Run {
     #[arg(long, value_name = "T")]
     target: Option<Target>,
     /// Write the exit status and costs as JSON
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::report_path)]
     report: Option<PathBuf>,
     /// Write costs by function, IR line and origin, as folded stacks for flame graphs
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = super::report_path)]
     profile: Option<PathBuf>,
     /// Print each instruction and what it changes on standard error
     #[arg(long)]
@@ -102,12 +107,12 @@ impl Run {
             let mut report =
                 serde_json::json!({"exit": exit, "instructions": costs.instructions, "stack": costs.stack});
             costs.cycles.into_iter().for_each(|cycles| report["cycles"] = cycles.into());
-            process::save(path, format!("{report:#}\n").as_bytes())?;
+            emit(path, &format!("{report:#}\n"))?;
         }
         if let Some(path) = &self.profile {
             let mut text = String::new();
             Profile::new(&built, &image, &guest.take_recording().profile).write_folded("run", &mut text);
-            process::save(path, text.as_bytes())?;
+            emit(path, &text)?;
         }
         Ok(exit)
     }

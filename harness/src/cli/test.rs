@@ -1,30 +1,33 @@
 //! `spillcheck test` and `spillcheck bench`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use rustc_hash::FxHashSet;
 use spillcheck_machine::Target;
 
-use super::{print, say};
-use crate::bench::{Baseline, Comparison, Tolerance};
+use super::{emit, is_stdout, print, report_path, say};
+use crate::bench::{Baseline, Comparison, Tolerance, real};
 use crate::build::Compiler;
 use crate::judge::Detail;
 use crate::outcome::{Outcome, Setback, Status};
-use crate::problem::counted;
+use crate::problem::{Problem, counted};
 use crate::report::{self, Report};
 use crate::suite::{Selection, Suite};
 use crate::{parallel, process};
 
+const BASELINE: &str = "spillcheck.baseline.json";
+const SPECS: &str = "specs";
 /// A run that is over sooner than this shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub(super) struct Specs {
     /// Specs, or folders to search for *.yaml and *.yml
-    #[arg(value_name = "PATH", default_value = "specs")]
+    #[arg(value_name = "PATH", default_value = SPECS)]
     paths: Vec<PathBuf>,
     /// A compiler as typed in a shell, such as 'llc-22 -O0' or 'avr-gcc -Os'; may be repeated
     /// [default: the spec's, else spillc -O0 and spillc -O2]
@@ -83,19 +86,19 @@ pub(super) struct Test {
     #[arg(long, short)]
     quiet: bool,
     /// Write JUnit XML
-    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    #[arg(long, value_name = "FILE", value_parser = report_path, help_heading = "Reports")]
     junit: Option<PathBuf>,
     /// Write every result as JSON
-    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    #[arg(long, value_name = "FILE", value_parser = report_path, help_heading = "Reports")]
     json: Option<PathBuf>,
     /// Write a summary for a pull request
-    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    #[arg(long, value_name = "FILE", value_parser = report_path, help_heading = "Reports")]
     markdown: Option<PathBuf>,
     /// Write one self-contained page
-    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    #[arg(long, value_name = "FILE", value_parser = report_path, help_heading = "Reports")]
     html: Option<PathBuf>,
     /// Write costs by test, function, IR line and origin, as folded stacks for flame graphs
-    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    #[arg(long, value_name = "FILE", value_parser = report_path, help_heading = "Reports")]
     profile: Option<PathBuf>,
 }
 
@@ -110,7 +113,7 @@ pub(super) struct Bench {
 #[derive(clap::Args)]
 pub(super) struct BenchOptions {
     /// The file of recorded costs
-    #[arg(long, value_name = "FILE", default_value = "spillcheck.baseline.json")]
+    #[arg(long, value_name = "FILE", default_value = BASELINE)]
     baseline: PathBuf,
     /// Record the costs of the selected tests that pass, and keep all other entries
     #[arg(long)]
@@ -118,6 +121,13 @@ pub(super) struct BenchOptions {
     /// An increase to allow, such as cycles=1% or size=8, of cycles, instructions, size, stack or spills; may be repeated
     #[arg(long = "tolerance", value_name = "METRIC=AMOUNT", value_delimiter = ',')]
     tolerances: Vec<Tolerance>,
+}
+
+/// Reads the selected specs, with advice for someone who has none yet.
+pub(super) fn load(selection: &Selection) -> Result<Suite, Problem> {
+    let is_default = selection.paths == [Path::new(SPECS)];
+    let advice = if is_default { "name a spec or a folder of them, or start one with `spillcheck init`" } else { "" };
+    Suite::load(selection).map_err(|why| Problem::new(why).note(advice))
 }
 
 type Render = fn(&Report) -> String;
@@ -135,13 +145,33 @@ fn folded_stacks(report: &Report) -> String {
 }
 
 impl Test {
+    /// The reports to write. Each needs a place of its own, which is not the baseline's.
+    fn reports(&self, baseline: Option<&Path>) -> Result<Vec<(&Path, Render)>, String> {
+        let forms: [(_, Render); 5] = [
+            (&self.junit, report::junit::render),
+            (&self.json, report::json::render),
+            (&self.markdown, report::markdown::render),
+            (&self.html, report::html::render),
+            (&self.profile, folded_stacks),
+        ];
+        let reports: Vec<_> = forms.into_iter().filter_map(|(path, render)| Some((path.as_deref()?, render))).collect();
+        let mut taken = FxHashSet::from_iter([real(baseline.unwrap_or(Path::new(BASELINE)))]);
+        let is_device = |path: &Path| path.exists() && !path.is_file();
+        match reports.iter().find(|(path, _)| !is_device(path) && !taken.insert(real(path))) {
+            Some((path, _)) => Err(format!("{} is taken by the baseline or by another report", path.display())),
+            None => Ok(reports),
+        }
+    }
+
     pub fn main(&self, bench: Option<&BenchOptions>) -> Result<u8, Setback> {
         let start = Instant::now();
+        let reports = self.reports(bench.map(|bench| &*bench.baseline))?;
         let baseline = bench.map(|bench| Baseline::open(&bench.baseline)).transpose()?.flatten();
         let selection =
             Selection { targets: self.targets.clone(), filters: self.filters.clone(), ..self.specs.selection() };
-        let suite = Suite::load(&selection)?;
-        let mut report = self.specs.run(&suite, Detail { profile: bench.is_some() || self.profile.is_some() }, start);
+        let suite = load(&selection)?;
+        let mut report =
+            self.specs.run(&suite, Detail { profile: bench.is_some() || self.profile.is_some(), terse: false }, start);
         let mut saved = None;
         if let Some(BenchOptions { baseline: path, save, tolerances }) = bench {
             if baseline.is_none() && !save {
@@ -155,25 +185,10 @@ impl Test {
             }
             report.comparison = Some(comparison);
         }
-        let forms: [(_, Render); 5] = [
-            (&self.junit, report::junit::render),
-            (&self.json, report::json::render),
-            (&self.markdown, report::markdown::render),
-            (&self.html, report::html::render),
-            (&self.profile, folded_stacks),
-        ];
-        let mut takes_stdout = false;
-        for (path, render) in forms.into_iter().filter_map(|(path, render)| Some((path.as_ref()?, render))) {
-            let (text, to_stdout) = (render(&report), path.as_os_str() == "-");
-            let written = if to_stdout {
-                print(|out| out.write_all(text.as_bytes()))
-            } else {
-                process::save(path, text.as_bytes())
-            };
-            report.errors.extend(written.err());
-            takes_stdout |= to_stdout;
+        for &(path, render) in &reports {
+            report.errors.extend(emit(path, &render(&report)).err());
         }
-        if takes_stdout {
+        if reports.iter().any(|(path, _)| is_stdout(path)) {
             say(report.summary());
         } else if let Err(why) = print(|out| {
             report::terminal::write(&report, self.quiet, out)?;

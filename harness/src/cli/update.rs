@@ -5,13 +5,13 @@ use std::fmt::Write;
 use std::time::Instant;
 
 use super::print;
-use super::test::Specs;
+use super::test::{Specs, load};
 use crate::judge::Detail;
 use crate::outcome::{Outcome, Setback, Status};
 use crate::problem::{Source, Span, counted};
 use crate::process;
 use crate::spec::{Check, Count, Measure, Spec, number};
-use crate::suite::{Suite, Test};
+use crate::suite::Test;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -42,7 +42,7 @@ struct Seen<'a> {
 
 impl Update {
     pub fn main(&self) -> Result<u8, Setback> {
-        let suite = Suite::load(&self.specs.selection())?;
+        let suite = load(&self.specs.selection())?;
         let report = self.specs.run(&suite, Detail::default(), Instant::now());
         let records: Vec<_> = report.records().collect();
         let (mut text, mut changed, mut stuck) = (String::new(), 0, false);

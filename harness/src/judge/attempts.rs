@@ -24,13 +24,13 @@ fn has_failed(verdict: &Verdict) -> bool {
 
 impl Context<'_> {
     /// Runs the case in every way that it must pass. What is observed is from the first, unless another went wrong.
-    pub(super) fn attempt(&self, checks: &[&Check], watch: &Watch) -> Verdict {
+    pub(super) fn attempt(&self, checks: &[&Check], watch: &Watch, terse: bool) -> Verdict {
         let handler = self.case.setup.interrupt.as_ref().map(|name| self.handler(name)).transpose()?;
-        let (first, further) = self.attempt_once(Attempt::first(0), checks, watch, handler);
+        let (first, further) = self.attempt_once(Attempt::first(0), checks, watch, handler, terse);
         // Only the log of stores is judged. The rest of a recording is for costs.
         let watch = Watch { stores: watch.stores, unwind_tables: watch.unwind_tables, ..Watch::default() };
         for attempt in further {
-            let (verdict, _) = self.attempt_once(attempt, checks, &watch, None);
+            let (verdict, _) = self.attempt_once(attempt, checks, &watch, None, terse);
             if !verdict.as_ref().is_ok_and(|(_, problems)| problems.is_empty()) {
                 return verdict;
             }
@@ -45,6 +45,7 @@ impl Context<'_> {
         checks: &[&Check],
         watch: &Watch,
         handler: Option<u64>,
+        terse: bool,
     ) -> (Verdict, Vec<Attempt>) {
         let mut trial = match Trial::new(self, attempt, watch, None) {
             Ok(trial) => trial,
@@ -57,7 +58,7 @@ impl Context<'_> {
         }
         let replay = trial.scope.guest.replay();
         drop(trial);
-        let diagnosis = self.diagnose(replay, checks, watch).unwrap_or_default();
+        let diagnosis = if terse { String::new() } else { self.diagnose(replay, checks, watch).unwrap_or_default() };
         let explain = |mut problem: Problem| {
             problem.notes.retain(|place| !diagnosis.contains(place));
             problem.note(attempt.to_string()).note(&diagnosis)

@@ -24,6 +24,8 @@ use crate::spec::{Case, Check, Layer, Measure, Phase, Selector, Spec};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Detail {
     pub profile: bool,
+    /// A failure is not run again under a trace, to explain it.
+    pub terse: bool,
 }
 
 /// Judges a case, with no regard to known failures. The spec's own `program` is not looked at.
@@ -151,7 +153,7 @@ impl<'a> Context<'a> {
                 unwind_tables: case.setup.unwind_tables,
             };
             let observed;
-            (observed, outcome.problems) = self.attempt(&checks, &watch)?;
+            (observed, outcome.problems) = self.attempt(&checks, &watch, detail.terse)?;
             if let Some(wanted) = case.setup.constant_time.as_ref().filter(|_| outcome.problems.is_empty()) {
                 constant_time::check(self, wanted, &observed)?;
             }

@@ -34,6 +34,7 @@ impl Node {
     pub fn unexpected(&self, wanted: &str) -> Problem {
         let found = match self {
             Node::Empty(_) => "an empty value".to_owned(),
+            Node::Scalar(text) if text.as_str().len() > 60 => format!("`{:.60}...`", text.as_str()),
             Node::Scalar(text) => format!("`{text}`"),
             Node::List(..) => "a list".to_owned(),
             Node::Map(..) => "a mapping".to_owned(),

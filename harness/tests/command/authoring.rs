@@ -50,7 +50,7 @@ fn a_broken_budget_names_the_costly_functions() {
 }
 
 fn every_command_has_an_example() {
-    for command in ["test", "bench", "init", "update", "schema", "completions"] {
+    for command in ["test", "bench", "run", "fuzz", "reduce", "init", "update", "schema", "completions"] {
         Project::new(&[])
             .run(&format!("{command} --help"))
             .exits(0)

@@ -8,17 +8,19 @@ use crate::{ADD, ADD_SPEC, Project, Trial, wants};
 const GCCS: [&str; 4] = ["avr-gcc", "i686-linux-gnu-gcc", "x86_64-linux-gnu-gcc", "s390x-linux-gnu-gcc"];
 
 pub fn trials() -> Vec<Trial> {
-    let core = rust_source().join("core").display().to_string();
+    let core = core_source();
     let mut trials = crate::trials![
         a_missing_tool_says_how_to_get_it,
         known_failures_match_in_every_respect,
         a_hung_compiler_is_stopped_with_all_it_started,
         an_interrupt_leaves_nothing_behind,
+        constructors_run_in_order_before_a_call,
         run_passes_output_and_status_on,
         a_program_is_built_once_by_a_template["llc-22"],
         c_runs_under_every_compiler["clang-22", "llc-22", GCCS[0], GCCS[1], GCCS[2], GCCS[3]],
         a_fault_in_c_names_its_line["clang-22", GCCS[0], GCCS[1], GCCS[2], GCCS[3]],
         avr_programs_print_with_or_without_a_stream["clang-22", "avr-gcc"],
+        cpp_is_called_through_its_c_interface["clang-22", "llc-22", "avr-g++"],
         progmem_works_or_is_refused["clang-22", "avr-gcc"],
         an_early_exit_is_not_constant_time["clang-22", "avr-gcc"],
         prebuilt_files_run_as_they_are["avr-gcc", "avr-ar"],
@@ -30,7 +32,7 @@ pub fn trials() -> Vec<Trial> {
     trials
 }
 
-fn rust_source() -> PathBuf {
+pub fn core_source() -> String {
     let installed = || {
         let sysroot = std::process::Command::new("rustc")
             .args(["--print", "sysroot"])
@@ -39,7 +41,7 @@ fn rust_source() -> PathBuf {
             .unwrap_or_default();
         Path::new(String::from_utf8_lossy(&sysroot).trim()).join("lib/rustlib/src/rust/library")
     };
-    std::env::var_os("RUST_SRC_PATH").map_or_else(installed, PathBuf::from)
+    std::env::var_os("RUST_SRC_PATH").map_or_else(installed, PathBuf::from).join("core").display().to_string()
 }
 
 fn adder() -> Project {
@@ -110,6 +112,21 @@ fn an_interrupt_leaves_nothing_behind() {
     assert!(
         project.path("tmp").read_dir().unwrap().next().is_none() && !project.path("spillcheck.baseline.json").exists()
     );
+}
+
+fn constructors_run_in_order_before_a_call() {
+    let step = |name: &str, operation: &str| {
+        format!(
+            "define i8 @{name}() {{\n  %a = load volatile i8, ptr @n\n  %b = {operation}\n  store i8 %b, ptr @n\n  ret i8 %b\n}}\n"
+        )
+    };
+    let table = "@n = global i8 1\n@llvm.global_ctors = appending global [2 x {i32, ptr, ptr}] \
+                 [{i32, ptr, ptr} {i32 65535, ptr @late, ptr null}, {i32, ptr, ptr} {i32 200, ptr @early, ptr null}]\n";
+    let program =
+        [table, &step("early", "add i8 %a, 3"), &step("late", "mul i8 %a, 10"), &step("main", "add i8 %a, 2")];
+    let spec =
+        "{program: p.ll, cases: [{name: call, call: main, expect: {returns: 42}}, {name: whole, expect: {exit: 42}}]}";
+    Project::new(&[("p.ll", &program.concat()), ("s.yaml", spec)]).run("test s.yaml").exits(0).says("16 passed");
 }
 
 fn run_passes_output_and_status_on() {
@@ -206,6 +223,17 @@ fn avr_programs_print_with_or_without_a_stream() {
         .run("test . --compiler 'avr-gcc -Os' --compiler 'clang-22 -O2' --compiler spillc")
         .exits(0)
         .says("6 passed");
+}
+
+fn cpp_is_called_through_its_c_interface() {
+    let program = "volatile int seed = 40;\nstruct Sum { int total; Sum() : total(seed) {} ~Sum() { seed = 0; } virtual int add(int n) { return total += n; } } sum;\n\
+                   Sum *volatile chosen = &sum;\nextern \"C\" int add(int n) { return chosen->add(n); }\n";
+    let spec =
+        "{program: p.cpp, flags: {c: -fno-rtti}, cases: [{name: a, call: add, args: [2], expect: {returns: 42}}]}";
+    Project::new(&[("p.cpp", program), ("s.yaml", spec)])
+        .run("test s.yaml --compiler 'avr-gcc -Os' --compiler 'clang-22 -O2' --compiler llc-22 --compiler spillc")
+        .exits(0)
+        .says("13 passed");
 }
 
 fn progmem_works_or_is_refused() {

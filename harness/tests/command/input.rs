@@ -14,6 +14,8 @@ pub fn trials() -> Vec<Trial> {
         doubtful_files_are_refused_with_the_cause,
         limits_refuse_at_once,
         an_empty_selection_is_an_error,
+        a_report_overwrites_no_input,
+        the_wrong_kind_of_file_is_named,
         a_full_disk_or_closed_pipe_is_survived,
         a_save_that_fails_halfway_leaves_the_old_file,
         colour_is_for_terminals_that_want_it["script"],
@@ -89,6 +91,28 @@ fn an_empty_selection_is_an_error() {
     }
     project.run("test absent").exits(2).says("cannot read absent");
     project.run("test --target arm").exits(2).says("not supported");
+}
+
+fn a_report_overwrites_no_input() {
+    let files = [("specs/add.ll", ADD), ("specs/add.yaml", ADD_SPEC), ("spillcheck.baseline.json", "costs")];
+    let project = Project::new(&files);
+    for (name, text) in files {
+        project.run(&format!("test --json ./{name}")).exits(2);
+        assert_eq!(project.read(name), text);
+    }
+    project.run("test --json - --junit -").exits(2).says("another report");
+    for _again in 0..2 {
+        project.run("test --json report.json").exits(0);
+    }
+}
+
+fn the_wrong_kind_of_file_is_named() {
+    let project = Project::new(&[("add.ll", ADD), ("notes.txt", "text")]);
+    project.write("add.bc", b"BC\xc0\xde");
+    project.run("test").exits(2).says("spillcheck init");
+    project.run("test add.ll").exits(2).says("a program, not a spec");
+    project.run("init add.bc").exits(2).says("llvm-dis");
+    project.run("init notes.txt").exits(2).says("not an ELF file; a program is");
 }
 
 fn a_full_disk_or_closed_pipe_is_survived() {
