@@ -18,7 +18,9 @@ const LONGEST_SPLIT: u64 = 16;
 /// On XMEGA and AVRxt, a write to SPL holds interrupts off for this many instructions.
 const MASKED_AFTER_SPL: u64 = 4;
 /// How far back, in words, a frame's allocation may have read SP.
-const LONGEST_ALLOCATION: u32 = 48;
+const LONGEST_ALLOCATION: u32 = 64;
+/// The low register of the frame pointer.
+const Y: u8 = 28;
 
 /// What to check about the stack. The default checks nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -221,17 +223,25 @@ impl Machine {
     }
 
     /// Whether the byte written to SPL at a word address was computed from SP, as a frame is, rather than loaded, as
-    /// another task's stack is. Reads the straight-line code before it.
+    /// another task's stack is. Reads the straight-line code before it, and follows the byte through the frame.
     fn derives_from_sp(&self, pc: u32) -> bool {
         let spl = u32::from(self.device.io_offset()) + IO_SPL;
         let mut register = self.program.decode(pc).d;
+        // Its offset from Y, while it is spilled.
+        let mut slot = None;
         for earlier in (pc.saturating_sub(LONGEST_ALLOCATION)..pc).rev().map(|pc| self.program.decode(pc)) {
-            match earlier.op {
-                Op::In if earlier.d == register => return earlier.k == spl,
-                Op::Mov if earlier.d == register => register = earlier.r,
-                Op::Movw if earlier.d == register & !1 => register = earlier.r | register & 1,
-                Op::Ldi | Op::Lds | Op::Ld | Op::LdInc | Op::LdDec | Op::Pop if earlier.d == register => return false,
-                Op::Ret | Op::Reti => return false,
+            let is_load = matches!(earlier.op, Op::Ldi | Op::Lds | Op::Ld | Op::LdInc | Op::LdDec | Op::Pop);
+            match (earlier.op, slot) {
+                (Op::Ret | Op::Reti, _) => return false,
+                (Op::St, Some(offset)) if (earlier.r, earlier.k) == (Y, offset) => (register, slot) = (earlier.d, None),
+                (op, Some(_)) if earlier.d & !1 == Y && (is_load || matches!(op, Op::Mov | Op::Movw)) => return false,
+                (_, Some(_)) => {}
+                (Op::Movw, _) if earlier.d == register & !1 => register = earlier.r | register & 1,
+                _ if earlier.d != register => {}
+                (Op::In, _) => return earlier.k == spl,
+                (Op::Mov, _) => register = earlier.r,
+                (Op::Ld, _) if earlier.r == Y => slot = Some(earlier.k),
+                _ if is_load => return false,
                 _ => {}
             }
         }
