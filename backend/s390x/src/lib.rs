@@ -44,6 +44,17 @@ pub fn target(cpu: &str, features: &str, pic: bool) -> Result<Box<dyn Target>, S
     Ok(Box::new(S390x::new(cpu, features, pic)?))
 }
 
+/// Each row of the instruction table: its spelling, the bits of each operand, and what its name gains with a long
+/// displacement if it can have one. It is for the test that runs them all on the emulator.
+#[doc(hidden)]
+pub fn spellings() -> Vec<(&'static str, Vec<u8>, Option<&'static str>)> {
+    let describe = |row: &table::Row| {
+        let long = if row.format.is_long { Some("") } else { row.long.map(|_| "y") };
+        (row.spelling, row.format.operands.iter().map(|bits| bits.1).collect(), long)
+    };
+    S::ALL.iter().map(|op| describe(op.row())).collect()
+}
+
 impl S390x {
     fn new(cpu: &str, features: &str, pic: bool) -> Result<Self, String> {
         let is_z13 = match cpu {

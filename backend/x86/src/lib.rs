@@ -48,6 +48,15 @@ pub fn target(arch: Arch, cpu: &str, features: &str, pic: bool) -> Result<Box<dy
     Ok(Box::new(X86::new(arch, cpu, features, pic)?))
 }
 
+/// Each form in the instruction table: its spelling, its operand size, and whether ModRM names memory. It is for the
+/// test that runs them all on the emulator.
+#[doc(hidden)]
+pub fn spellings(arch: Arch) -> Vec<(&'static str, u8, bool)> {
+    let mode = if arch == Arch::I686 { Mode::Bits32 } else { Mode::Bits64 };
+    let forms = |&op: &X| mode.variants(op).map(move |(size, in_memory)| (op.row().spelling, size, in_memory));
+    X::ALL.iter().filter(|op| !op.row().spelling.is_empty()).flat_map(forms).collect()
+}
+
 impl X86 {
     fn new(arch: Arch, cpu: &str, features: &str, pic: bool) -> Result<Self, String> {
         let (mode, order): (_, &[u8]) = match arch {

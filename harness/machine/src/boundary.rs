@@ -4,20 +4,14 @@
 
 use std::ops::Range;
 
-use spillc_ir::Arch;
-
 use crate::abi::{Abi, DIRECTION_FLAG, Passing, Plan, ReturnAddress, Transfer};
 use crate::fault::Subject;
 use crate::machine::Machine;
-use crate::monitor::RED_ZONE;
 use crate::registers::{Field, Reg, name_of};
 use crate::{Bits, Fault, FaultKind, Signature, Value};
 
 /// The bytes above the stack arguments that stand for the caller's own frame. A small stack spares fewer.
 const CALLER_FRAME: u64 = 64;
-/// The bytes below SP that a stub uses as its own frame: fewer on AVR, where a heap may be near.
-const STUB_FRAME: u64 = 2 * RED_ZONE;
-const AVR_STUB_FRAME: u64 = 16;
 
 /// What a callee owes its caller.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -265,8 +259,7 @@ impl Boundary {
 
     /// Fills with junk the stack that belongs to a callee: its arguments, and what lies below them.
     fn trash_stack(&mut self, machine: &mut dyn Machine, transfer: &Transfer) {
-        let (stack, below) =
-            (machine.stack(), if self.abi.target.arch == Arch::Avr { AVR_STUB_FRAME } else { STUB_FRAME });
+        let (stack, below) = (machine.stack(), self.abi.stub_frame);
         let floor = if stack.contains(&transfer.stack) { machine.heap_end().max(stack.start) } else { transfer.stack };
         let start = transfer.stack.saturating_sub(below).max(floor).min(transfer.stack);
         let mut junk = vec![0; (transfer.stack + transfer.plan.stack_bytes - start) as usize];

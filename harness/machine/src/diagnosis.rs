@@ -23,7 +23,7 @@ pub(crate) enum Writer {
 
 /// One instruction of a listing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Step {
+pub(crate) struct Step {
     pub pc: u64,
     /// Its function and offset, with its IR line and origin if the compiler gave them.
     pub place: String,
@@ -42,13 +42,13 @@ impl Step {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Diagnosis {
     /// The instructions that the causes name.
-    pub suspects: Vec<u64>,
+    pub(crate) suspects: Vec<u64>,
     /// Sentences on where it stopped, and on who wrote the bad register or byte.
-    pub causes: Vec<String>,
+    pub(crate) causes: Vec<String>,
     /// Where it stopped and each call that led there, innermost first.
-    pub backtrace: Vec<String>,
+    pub(crate) backtrace: Vec<String>,
     /// The last instructions, oldest first.
-    pub listing: Vec<Step>,
+    pub(crate) listing: Vec<Step>,
 }
 
 impl Diagnosis {

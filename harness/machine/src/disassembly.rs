@@ -47,9 +47,24 @@ pub(crate) fn shape(image: &Image, pc: u64) -> Shape {
             let [first, second, ..] = code(image, pc);
             // BASR and BAS, then BRAS and BRASL.
             let is_call = matches!((first, second & 0xf), (0x0d | 0x4d, _) | (0xa7 | 0xc0, 5));
-            Shape { size: [2, 4, 4, 6][usize::from(first >> 6)], is_call, pushes: false }
+            Shape { size: s390x_size(first), is_call, pushes: false }
         }
     }
+}
+
+/// The call that returns to `back`, if one does.
+pub(crate) fn call_before(image: &Image, back: u64) -> Option<u64> {
+    // Direct calls first: x86's, s390x's and AVR's. The end of one may look like a shorter call.
+    let is_call =
+        |&pc: &u64| matches!(shape(image, pc), Shape { size, is_call: true, .. } if pc + u64::from(size) == back);
+    let sizes = [5, 6, 4, 2, 3, 7]
+        .into_iter()
+        .filter(|size| size % 2 == 0 || matches!(image.target.arch, Arch::I686 | Arch::X86_64));
+    sizes.filter_map(|size| back.checked_sub(size)).find(is_call)
+}
+
+pub(crate) fn s390x_size(first_byte: u8) -> u8 {
+    [2, 4, 4, 6][usize::from(first_byte >> 6)]
 }
 
 /// The text of an s390x instruction, if Capstone knows it.
@@ -71,7 +86,7 @@ impl Image {
     }
 
     /// The instruction at `pc` in the GNU assembler's syntax, with the name of what it jumps to.
-    pub fn disassemble(&self, pc: u64) -> String {
+    pub(crate) fn disassemble(&self, pc: u64) -> String {
         if self.bytes_at(pc).is_empty() {
             return "(outside the program's code)".to_owned();
         }

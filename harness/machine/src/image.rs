@@ -18,6 +18,10 @@ use crate::unwind::stack_map::StackMaps;
 
 /// The most memory that the segments of one program may span.
 const MAX_SEGMENT_BYTES: u64 = 1 << 32;
+const MAX_THREAD_LOCAL_BYTES: u64 = 64 << 20;
+const MAX_PROGRAM_HEADERS: usize = 64;
+/// Names may share their bytes in the file, so its size does not bound theirs.
+const MAX_NAME_BYTES: usize = 128 << 20;
 
 /// A program, ready to be put into any number of machines.
 #[derive(Debug)]
@@ -95,11 +99,10 @@ impl Image {
             Some((elf.shdr_strtab.get_at(header.sh_name)?.to_owned(), range, header.sh_addr))
         });
         let mut symbols = symbols(&elf, &target, &segments);
-        let code_pointer = |location| if own.arch == Arch::Avr { location / 2 } else { location };
         symbols.extend(slots.iter().map(|&(ref name, location)| Symbol {
             name: name.clone(),
             location,
-            pointer: code_pointer(location),
+            pointer: location / target.code_unit(),
             size: 0,
             is_code: true,
             is_global: true,
@@ -252,7 +255,7 @@ impl Image {
     }
 
     /// The bytes that the program has at `location` when it is loaded, up to the end of their segment.
-    pub fn bytes_at(&self, location: u64) -> &[u8] {
+    pub(crate) fn bytes_at(&self, location: u64) -> &[u8] {
         let segment = self.segments.iter().find(|segment| segment.memory.contains(&location));
         segment.and_then(|s| self.initial_bytes(s).get((location - s.memory.start) as usize..)).unwrap_or(&[])
     }
@@ -274,7 +277,16 @@ impl Image {
 }
 
 fn parse(file: &[u8]) -> Result<Elf<'_>, String> {
-    Elf::parse(file).map_err(|error| format!("it is not a valid ELF file: {error}"))
+    let elf = Elf::parse(file).map_err(|error| format!("it is not a valid ELF file: {error}"))?;
+    if elf.program_headers.len() > MAX_PROGRAM_HEADERS {
+        return Err(format!("it has more than the limit of {MAX_PROGRAM_HEADERS} program headers"));
+    }
+    let symbols = elf.syms.iter().map(|symbol| elf.strtab.get_at(symbol.st_name));
+    let names = symbols.chain(elf.section_headers.iter().map(|header| elf.shdr_strtab.get_at(header.sh_name)));
+    if names.flatten().try_fold(MAX_NAME_BYTES, |left, name| left.checked_sub(name.len())).is_none() {
+        return Err(format!("its names take more than the limit of {} MiB", MAX_NAME_BYTES >> 20));
+    }
+    Ok(elf)
 }
 
 fn target_of(elf: &Elf, file: &[u8]) -> Result<Target, String> {
@@ -302,7 +314,8 @@ fn target_of(elf: &Elf, file: &[u8]) -> Result<Target, String> {
 fn segment(header: &ph::ProgramHeader, file: &[u8]) -> Result<Segment, String> {
     let file_end =
         header.p_offset.checked_add(header.p_filesz).filter(|&end| end <= file.len() as u64 || header.p_filesz == 0);
-    let fits = header.p_filesz <= header.p_memsz && header.p_memsz <= MAX_SEGMENT_BYTES && header.p_align <= 1 << 30;
+    let most = if header.p_type == ph::PT_TLS { MAX_THREAD_LOCAL_BYTES } else { MAX_SEGMENT_BYTES };
+    let fits = header.p_filesz <= header.p_memsz && header.p_memsz <= most && header.p_align <= most.min(1 << 30);
     match file_end.filter(|_| fits && header.p_vaddr < 1 << 62 && header.p_paddr < 1 << 62) {
         Some(end) => Ok(Segment {
             memory: header.p_vaddr..header.p_vaddr + header.p_memsz,
@@ -328,7 +341,7 @@ fn symbols(elf: &Elf, target: &Target, segments: &[Segment]) -> Vec<Symbol> {
         if target.arch == Arch::Avr {
             // Constants that LD reads through a window onto flash are stored below the address they are seen at.
             let mapped = |s: &Segment| s.memory.contains(&location) && s.stored_at != s.memory.start;
-            pointer = if is_code { location / 2 } else { target.pointer(location) };
+            pointer = if is_code { location / target.code_unit() } else { target.pointer(location) };
             location = if segments.iter().any(mapped) { target.location(pointer) } else { location };
         }
         Some(Symbol {

@@ -27,7 +27,7 @@ mod unwind;
 
 pub use attempt::Attempt;
 pub use bits::Bits;
-pub use diagnosis::{Diagnosis, Step};
+pub use diagnosis::Diagnosis;
 pub use fault::{Fault, FaultKind};
 pub use guest::{Blame, Call, Costs, Event, Exception, Guest};
 pub use image::{Image, Symbol};

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use spillc_ir::Arch;
 
 use crate::attempt::{Interrupts, Tracing};
-use crate::bits::mask;
 use crate::guest::Guard;
 use crate::monitor::{Monitor, UnwindCheck, View};
 use crate::registers::{Field, Reg};
@@ -28,8 +27,10 @@ pub(crate) trait Machine {
         0
     }
 
-    /// Holds the coming call to the rules that this engine can check at full speed. The monitor has the rest.
-    fn enforce(&mut self, _guards: &[Guard], _interrupts: Option<Interrupts>) {}
+    /// Keeps the coming call off the guards and the free stack, and returns whether it can. If not, the monitor does.
+    fn enforce(&mut self, _guards: &[Guard], _interrupts: Option<Interrupts>) -> bool {
+        false
+    }
 
     /// Takes the pages that hold an allocation away from the program, or gives them back.
     fn set_accessible(&mut self, _range: Range<u64>, _on: bool) {}
@@ -73,12 +74,11 @@ pub(crate) trait Machine {
     }
 
     fn get_field(&self, field: Field) -> u128 {
-        self.get(field.reg) >> field.shift & mask(field.bits)
+        field.extract(self.get(field.reg))
     }
 
     fn set_field(&mut self, field: Field, value: u128) {
-        let within = mask(field.bits) << field.shift;
-        self.set(field.reg, self.get(field.reg) & !within | value << field.shift & within);
+        self.set(field.reg, field.insert(self.get(field.reg), value));
     }
 }
 

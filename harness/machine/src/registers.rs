@@ -2,6 +2,8 @@
 
 use spillc_ir::Arch;
 
+use crate::bits::mask;
+
 /// A whole register of any target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Reg {
@@ -33,6 +35,17 @@ pub(crate) struct Field {
 impl Field {
     pub const fn low(reg: Reg, bits: u32) -> Field {
         Field { reg, shift: 0, bits }
+    }
+
+    /// Its value in a register that holds `whole`.
+    pub fn extract(self, whole: u128) -> u128 {
+        whole >> self.shift & mask(self.bits)
+    }
+
+    /// What a register that holds `whole` becomes when it is set to `value`.
+    pub fn insert(self, whole: u128, value: u128) -> u128 {
+        let within = mask(self.bits) << self.shift;
+        whole & !within | value << self.shift & within
     }
 }
 

@@ -55,6 +55,17 @@ impl Target {
     pub fn pointer(&self, location: u64) -> u64 {
         if self.arch == Arch::Avr { location % AVR_DATA } else { location }
     }
+
+    /// The bytes that one step of a pointer to code stands for.
+    pub(crate) fn code_unit(&self) -> u64 {
+        if self.arch == Arch::Avr { 2 } else { 1 }
+    }
+}
+
+/// The target that a CPU's name, given in its place, belongs to.
+fn arch_of_cpu(name: &str) -> Option<Arch> {
+    let is_z = name.strip_prefix('z').is_some_and(|model| model.parse::<u8>().is_ok());
+    Device::find(name).map_or(is_z.then_some(Arch::S390x), |_| Some(Arch::Avr))
 }
 
 impl FromStr for Target {
@@ -64,7 +75,10 @@ impl FromStr for Target {
         let (name, cpu) = text.split_once(':').map_or((text, None), |(name, cpu)| (name, Some(cpu)));
         let arch = match name.to_ascii_lowercase().as_str() {
             "x86-64" => Arch::X86_64,
-            name => Arch::from_triple(name)?,
+            name => Arch::from_triple(name).map_err(|why| match arch_of_cpu(name) {
+                Some(arch) => format!("`{name}` is a CPU; the target is `{arch}:{name}`"),
+                None => why,
+            })?,
         };
         let is_name = |cpu: &str| {
             cpu.starts_with(char::is_alphanumeric)
@@ -83,5 +97,14 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}", self.arch)?;
         self.cpu.iter().try_for_each(|cpu| write!(f, ":{cpu}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_cpu_in_place_of_a_target_gets_its_spelling() {
+        let error = |text: &str| text.parse::<super::Target>().unwrap_err();
+        assert!(error("ATmega328P").contains("`avr:atmega328p`") && error("z16").contains("`s390x:z16`"));
     }
 }

@@ -33,6 +33,7 @@ pub const CLASSIC: &[Pair] = &[
         "stack overflow",
         "rcall",
     ),
+    pair("abort", "{nop|call abort}; ret", "`abort` was called", "call"),
     pair("undefined-operands", "movw r26, r24; .word {0x918d|0x91ad}; ret", "`ld r26, X+` is undefined", "ld r26").with(BUFFER),
     pair("junk-in-registers", "{ldi r24, 0|nop}; subi r24, -7; ret", "returns: expected 7", "subi").with(RETURNS_7),
     pair("junk-on-the-stack", "ldi r24, 7; {push r24|push r25}; pop r24; ret", "returns: expected 7", "push r25").with(RETURNS_7),
@@ -83,12 +84,18 @@ pub const CLASSIC: &[Pair] = &[
     .with("before: [{call: __vector_1}]"),
 ];
 
-pub const TINY: &[Pair] = &[pair(
-    "missing-opcode",
-    ".word {0x0f88|0x9f88}; clr r1; ret",
-    "attiny85 has no instruction `mul r24, r24`",
-    "mul",
-)];
+pub const TINY: &[Pair] = &[
+    pair("missing-opcode", ".word {0x0f88|0x9f88}; clr r1; ret", "attiny85 has no instruction `mul r24, r24`", "mul"),
+    pair(
+        "spilled-allocation-into-data",
+        "push r28; push r29; rcall .; in r28, 0x3d; in r29, 0x3e; in r24, 0x3d; std Y+1, r24; ldi r24, 0
+        ldd r18, Y+1; subi r18, lo8({100|450}); std Y+2, r18; in r19, 0x3e; sbci r19, hi8({100|450}); ldd r20, Y+2
+        cli; out 0x3e, r19; out 0x3d, r20; out 0x3e, r29; out 0x3d, r28; sei
+        pop r0; pop r0; pop r29; pop r28; ret; .comm data, 100",
+        "stack overflow",
+        "out 0x3d",
+    ),
+];
 
 pub const XMEGA: &[Pair] = &[pair(
     "split-stack-pointer",

@@ -3,12 +3,16 @@
 //! The first must pass. The second must fail with the check's message, and its diagnosis must mark the guilty instruction.
 
 mod avr;
+mod emulator;
+mod linux;
+mod loader;
 mod s390x;
 mod safepoints;
 mod tables;
 mod x86;
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use spillcheck_testkit::{Trial, needs, tempdir};
@@ -62,8 +66,12 @@ fn run_spec(target: &str, compiler: &str, (file, program): (&str, &str), case: &
     fs::write(folder.path().join(file), program).unwrap();
     let spec = format!("program: {file}\ntargets: ['{target}']\ncases: [{{name: f, call: f, {case}}}]\n");
     fs::write(folder.path().join("f.yaml"), spec).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_spillcheck"));
-    let done = command.args(["test", "f.yaml", "--compiler", compiler]).current_dir(folder.path()).output().unwrap();
+    spillcheck(folder.path(), &["test", "f.yaml", "--compiler", compiler])
+}
+
+/// The exit status, and all that was printed.
+fn spillcheck(folder: &Path, args: &[&str]) -> (Option<i32>, String) {
+    let done = Command::new(env!("CARGO_BIN_EXE_spillcheck")).args(args).current_dir(folder).output().unwrap();
     (done.status.code(), String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned())
 }
 
@@ -93,5 +101,8 @@ fn main() {
         trials("x86_64", "x86_64-linux-gnu-gcc", tables::X86_64),
         trials("s390x", "s390x-linux-gnu-gcc", tables::S390X),
     ];
-    spillcheck_testkit::main(columns.into_iter().flatten().chain(safepoints::trials()).collect())
+    let others = safepoints::trials()
+        .into_iter()
+        .chain([emulator::trials(), linux::trials(), loader::trials()].into_iter().flatten());
+    spillcheck_testkit::main(columns.into_iter().flatten().chain(others).collect())
 }

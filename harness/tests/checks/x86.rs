@@ -42,6 +42,7 @@ pub const I686: &[Pair] = &[
         .with("signature: void (ptr), args: [b], memory: {b: {zeros: 15}}"),
     pair("rewrites-beside-a-buffer", "mov 4(%esp), %eax; orb $0, {0|-1}(%eax); ret", "wrote at offset -1", "orb")
         .with(BUFFER),
+    pair("aligned-move", "movaps {-12|-8}+16(%esp), %xmm0; ret", "needs an address that is a multiple of 16", "movaps"),
     pair("read-only", "movl $1, x; ret; .section {.data|.rodata}; x: .long 0", "wrote to read-only memory", "movl"),
     pair("junk-in-registers", "{xor %eax, %eax|nop}; add $7, %al; ret", "returns: expected 7", "add").with(RETURNS_7),
     pair(
@@ -88,6 +89,21 @@ pub const X86_64: &[Pair] = &[
     )
     .with(STUB_AND_7),
     pair("past-a-buffer", "movq $0, {8|9}(%rdi); ret", "wrote", "movq").with(BUFFER),
+    pair("aligned-move", "movaps %xmm0, {-24|-32}(%rsp); ret", "needs an address that is a multiple of 16", "movaps"),
+    pair(
+        "aligned-move-through-a-loaded-pointer",
+        "lea {-24|-32}(%rsp), %rax; mov %rax, -8(%rsp); mov -8(%rsp), %rcx; movdqa (%rcx), %xmm0; ret",
+        "multiple of 16",
+        "movdqa",
+    ),
+    pair(
+        "aligned-operand-late-in-a-long-run",
+        "mov $1000000, %ecx; lea -40(%rsp), %rax; 1: paddd (%rax), %xmm0; dec %ecx; jnz 1b
+        add ${16|8}, %rax; inc %ecx; cmp %rsp, %rax; jb 1b; ret",
+        "multiple of 16",
+        "paddd",
+    ),
+    pair("abort", "push %rax; {nop|call abort}; pop %rax; ret", "`abort` was called", "call"),
     pair("read-past-a-buffer", "mov {8|64}(%rdi), %rax; ret", "read from unmapped memory", "mov").with(BUFFER),
     pair("read-before-a-buffer", "mov {0|-64}(%rdi), %rax; ret", "read from unmapped memory", "mov").with(BUFFER),
     pair("junk-in-upper-bits", "{mov %edi, %eax|mov %rdi, %rax}; ret", "returns: expected 7", "mov %rdi")

@@ -33,6 +33,9 @@ pub(super) fn abi(target: &Target) -> Abi {
         },
         stack_align: 1,
         sp_bias: 1,
+        red_zone: 0,
+        // A heap may be near.
+        stub_frame: 16,
         plan,
     }
 }

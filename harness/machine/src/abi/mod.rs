@@ -35,6 +35,10 @@ pub(crate) struct Abi {
     pub stack_align: u64,
     /// How far below the lowest byte in use SP points. On AVR it names the next free byte.
     pub sp_bias: u64,
+    /// The bytes below SP that a function may use.
+    pub red_zone: u64,
+    /// The bytes below its arguments that a stub uses as its own frame.
+    pub stub_frame: u64,
     plan: fn(&Target, &Signature) -> Result<Plan, String>,
 }
 

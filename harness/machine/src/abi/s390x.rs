@@ -27,6 +27,8 @@ pub(super) fn abi(target: &Target) -> Abi {
         return_address: ReturnAddress::Register(Reg::Gpr(14)),
         stack_align: 8,
         sp_bias: 0,
+        red_zone: 0,
+        stub_frame: 256,
         plan,
     }
 }

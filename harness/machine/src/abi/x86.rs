@@ -32,6 +32,8 @@ pub(super) fn abi(target: &Target) -> Abi {
         return_address: ReturnAddress::Pushed { bytes: u64::from(bits / 8) },
         stack_align: 16,
         sp_bias: 0,
+        red_zone: if bits == 64 { 128 } else { 0 },
+        stub_frame: 256,
         plan,
     }
 }

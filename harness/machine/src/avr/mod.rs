@@ -230,7 +230,7 @@ impl Machine for Engine {
         bytes.map_or(0, |bytes| AVR_DATA + u64::from(u16::from_le_bytes([bytes[0], bytes[1]])))
     }
 
-    fn enforce(&mut self, guards: &[Guard], interrupts: Option<Interrupts>) {
+    fn enforce(&mut self, guards: &[Guard], interrupts: Option<Interrupts>) -> bool {
         for old in std::mem::replace(&mut self.guards, guards.to_vec()) {
             self.core.protect(addresses(&old.range), Permission::ReadWrite);
         }
@@ -252,6 +252,7 @@ impl Machine for Engine {
         // Start-up code may paint the free stack, so only calls are held to this.
         self.core.check_stack(self.stack_checks(true));
         self.sweep = interrupts.map(|interrupts| Sweep::new(interrupts, self.core.instructions()));
+        true
     }
 
     fn connect_input(&mut self) {

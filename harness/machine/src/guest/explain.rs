@@ -2,8 +2,9 @@
 
 use super::Guest;
 use crate::attempt::{Interrupts, LONGEST_REPEATED, MOST_INTERRUPTED_ATTEMPTS, POSITIONS, TRACED, Tracing};
+use crate::diagnosis::Step;
 use crate::fault::Subject;
-use crate::{Attempt, Bits, Diagnosis, Fault, FaultKind, Register, Step, Value};
+use crate::{Attempt, Bits, Diagnosis, Fault, FaultKind, Register, Value};
 
 /// The most frames that a backtrace shows from each of its ends.
 const SHOWN_FRAMES: usize = 8;

@@ -24,7 +24,7 @@ impl Guard {
                 Fault::new(FaultKind::Memory, pc, format!("{verb} at offset {offset} of a buffer of {size} bytes"))
             }
             None => {
-                let message = format!("{verb} in the caller's frame, beyond what the call lends it, at {location:#x}");
+                let message = format!("{verb} in the caller's frame, beyond what the call lends it");
                 Fault::new(FaultKind::Abi, pc, message)
             }
         };

@@ -19,8 +19,9 @@ use crate::abi::Abi;
 use crate::attempt::Tracing;
 use crate::boundary::{Boundary, Duty, Frame, StubFrame};
 use crate::diagnosis::Writer;
+use crate::disassembly::call_before;
 use crate::machine::{Lease, Stop};
-use crate::monitor::{MONITORED, UnwindCheck};
+use crate::monitor::{MONITORED, Setting, UnwindCheck};
 use crate::registers::Reg;
 use crate::{Attempt, Bits, Buffer, Console, Fault, FaultKind, Image, Recording, Register, Signature, Value, Watch};
 
@@ -263,8 +264,10 @@ impl Guest {
         self.start_meter();
 
         let (guards, is_first) = (&self.guards.armed, self.attempt.is_costed());
-        self.machine.enforce(guards, self.attempt.interrupts.filter(|interrupts| interrupts.call == self.calls_made));
-        self.machine.with_monitor(&mut |monitor, _| monitor.start_checks(stack.clone(), guards, is_first));
+        let interrupts = self.attempt.interrupts.filter(|interrupts| interrupts.call == self.calls_made);
+        let (is_enforced, red_zone) = (self.machine.enforce(guards, interrupts), self.boundary.abi.red_zone);
+        let setting = Setting { stack, red_zone, guards, is_enforced, is_first };
+        self.machine.with_monitor(&mut |monitor, _| monitor.start_checks(&setting));
         if self.unwind_check != UnwindCheck::None {
             let (whose, abi, back) = (self.unwind_check, &self.boundary.abi, self.machine.return_address());
             self.machine.with_monitor(&mut |monitor, _| monitor.check_unwind_tables(whose, abi, back));
@@ -388,11 +391,12 @@ impl Guest {
             .map_or_else(Event::Fault, Event::Returned)
     }
 
-    /// Where the function that has just been entered will return to, if that is within the program.
+    /// The call of the function that has just been entered, or else where it will return to, if that is within the program.
     pub fn caller(&mut self) -> Option<u64> {
         let plan = self.boundary.abi.plan(&Signature::PROCEDURE).ok()?;
         let (frame, _) = self.boundary.enter_stub(&mut *self.machine, plan, &Signature::PROCEDURE).ok()?;
-        Some(frame.return_address).filter(|&back| back != self.machine.return_address())
+        let back = Some(frame.return_address).filter(|&back| back != self.machine.return_address())?;
+        call_before(&self.image, back).or(Some(back))
     }
 
     /// After [`Event::Stub`], checks the call and returns its arguments.

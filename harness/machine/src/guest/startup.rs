@@ -81,9 +81,7 @@ impl Guest {
             let (start, end) = bound("start").zip(bound("end")).unwrap_or_default();
             let bytes = image.bytes_at(start).get(..end.saturating_sub(start) as usize).unwrap_or(&[]);
             let pointers = bytes.chunks_exact(arch.pointer_bits() as usize / 8);
-            pointers.map(|bytes| {
-                (Bits::from_memory(bytes, arch.is_big_endian()).low() as u64) << u32::from(arch == Arch::Avr)
-            })
+            pointers.map(|bytes| Bits::from_memory(bytes, arch.is_big_endian()).low() as u64 * image.target.code_unit())
         };
         Ok(table("ctors").rev().chain(table("init_array")).collect())
     }

@@ -4,6 +4,7 @@
 //! changes what the program does: a failure can be run again with the tracer on, and will happen at the same place.
 
 mod calls;
+mod rules;
 mod spills;
 mod tables;
 mod trace;
@@ -13,24 +14,20 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spillc_ir::Arch;
 
 use self::calls::{Call, CallStack};
+use self::rules::Rule;
+pub(crate) use self::rules::Setting;
 pub(crate) use self::spills::SpillSites;
-use self::spills::Spills;
 use self::tables::TableCheck;
 pub use self::tables::UnwindCheck;
 pub(crate) use self::trace::Tracer;
 use crate::abi::Abi;
-use crate::bits::mask;
 use crate::disassembly::{Shape, shape};
-use crate::guest::Guard;
 use crate::registers::Reg;
-use crate::{Fault, FaultKind, Image};
+use crate::{Fault, Image};
 
 pub(crate) const MONITORED: u64 = 1_000_000;
-/// The bytes below SP that x86-64 functions may use.
-pub(crate) const RED_ZONE: u64 = 128;
 
 /// How closely an engine must report what happens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,22 +53,13 @@ pub(crate) struct Access {
 
 impl Access {
     fn bytes(self) -> Range<u64> {
-        self.location..self.location + u64::from(self.size)
+        self.location..self.location.saturating_add(self.size.into())
     }
-}
-
-/// What avrsim checks by itself, and Unicorn cannot.
-struct Bounds {
-    stack: Range<u64>,
-    red_zone: u64,
-    /// In order, and apart.
-    guards: Vec<Guard>,
 }
 
 pub(crate) struct Monitor {
     image: Arc<Image>,
-    bounds: Option<Bounds>,
-    spills: Option<Spills>,
+    rules: Vec<Box<dyn Rule>>,
     tables: Option<TableCheck>,
     /// Where the harness's call returns to, until the call stack has been told of it.
     new_call: Option<u64>,
@@ -88,8 +76,7 @@ impl Monitor {
     pub fn new(image: &Arc<Image>) -> Monitor {
         Monitor {
             image: image.clone(),
-            bounds: None,
-            spills: None,
+            rules: Vec::new(),
             tables: None,
             new_call: None,
             tracer: None,
@@ -100,13 +87,9 @@ impl Monitor {
         }
     }
 
-    /// Starts on a call that the harness is about to make. `is_first` leaves out what cannot differ between attempts.
-    pub fn start_checks(&mut self, stack: Range<u64>, guards: &[Guard], is_first: bool) {
-        let arch = self.image.target.arch;
-        let red_zone = if arch == Arch::X86_64 { RED_ZONE } else { 0 };
-        let sites = self.image.spill_sites();
-        self.spills = (is_first && !sites.is_empty()).then(|| Spills::new(stack.clone(), red_zone));
-        self.bounds = (arch != Arch::Avr).then(|| Bounds { stack, red_zone, guards: guards.to_vec() });
+    /// Starts on a call that the harness is about to make.
+    pub fn start_checks(&mut self, setting: &Setting) {
+        self.rules = rules::for_call(&self.image, setting);
         self.calls = CallStack::default();
     }
 
@@ -116,13 +99,13 @@ impl Monitor {
     }
 
     pub fn end_checks(&mut self) {
-        (self.bounds, self.spills, self.tables) = (None, None, None);
+        (self.rules, self.tables) = (Vec::new(), None);
     }
 
     pub fn detail(&self) -> Detail {
         match self {
             Monitor { tracer: Some(_), .. } | Monitor { tables: Some(_), .. } => Detail::Instructions,
-            Monitor { bounds: None, spills: None, .. } => Detail::Nothing,
+            _ if self.rules.is_empty() => Detail::Nothing,
             _ => Detail::Accesses,
         }
     }
@@ -137,30 +120,9 @@ impl Monitor {
             self.accesses.push(access);
         }
         if self.fault.is_none() {
-            self.fault =
-                self.check_bounds(pc, sp, access).or_else(|| self.spills.as_mut()?.check(&self.image, pc, sp, access));
+            self.fault = self.rules.iter_mut().find_map(|rule| rule.check(&self.image, pc, sp, access));
         }
         self.fault.is_none()
-    }
-
-    fn check_bounds(&mut self, pc: u64, sp: u64, access: Access) -> Option<Fault> {
-        let Bounds { stack, red_zone, guards } = self.bounds.as_ref()?;
-        let bytes = access.bytes();
-        if access.write
-            && let Some(guard) = guards.get(guards.partition_point(|guard| guard.range.end <= bytes.start))
-            && guard.range.start < bytes.end
-        {
-            return Some(guard.fault(Some(pc), guard.range.start.max(bytes.start), true));
-        }
-        // A program may run on a stack of its own making, and ours then has no free part that we know of.
-        let is_free = bytes.start < sp.saturating_sub(*red_zone) && stack.contains(&bytes.start) && stack.contains(&sp);
-        let beyond = if *red_zone > 0 { " and beyond the red zone" } else { "" };
-        (is_free && !(access.write && self.shape(pc).pushes)).then(|| {
-            let (verb, distance) = (if access.write { "wrote to" } else { "read" }, sp - bytes.start);
-            let message =
-                format!("{verb} free stack, {distance} bytes below SP{beyond}, which a signal would overwrite");
-            Fault::new(FaultKind::Memory, pc, message)
-        })
     }
 
     /// The program is about to run, and the harness may have changed the machine.
@@ -218,7 +180,7 @@ impl Monitor {
 
     fn enter(&mut self, site: Option<u64>, return_address: u64, view: &dyn View) {
         let saved = self.tables.iter().flat_map(|tables| &tables.saved);
-        let saved = saved.map(|field| view.get(field.reg) >> field.shift & mask(field.bits)).collect();
+        let saved = saved.map(|field| field.extract(view.get(field.reg))).collect();
         self.calls.enter(Call { site, return_address, sp: view.get(Reg::Sp) as u64, saved });
     }
 
@@ -226,24 +188,6 @@ impl Monitor {
         if let (Some(tables), None) = (&mut self.tables, &self.fault) {
             self.fault = tables.verdict(&self.image, pc, self.calls.innermost(), view);
         }
-    }
-
-    /// Reports the accesses of the s390x instruction at `pc`, which is about to run, if it is MVC, NC, CLC, OC or XC.
-    pub fn storage_to_storage(&mut self, pc: u64, view: &dyn View) -> bool {
-        let Some(&[opcode @ (0xd2 | 0xd4..=0xd7), last, a, b, c, d]) = self.image.bytes_at(pc).first_chunk() else {
-            return true;
-        };
-        let [to, from] = [[a, b], [c, d]].map(u16::from_be_bytes).map(|operand| {
-            let base = if operand >> 12 == 0 { 0 } else { view.get(Reg::Gpr((operand >> 12) as u8)) as u64 };
-            base.wrapping_add(u64::from(operand & 0xfff))
-        });
-        let (sp, length) = (view.get(Reg::Sp) as u64, u64::from(last) + 1);
-        [(from, false), (to, opcode != 0xd5)].into_iter().all(|(start, write)| {
-            start.checked_add(length).is_none()
-                || (0..length).step_by(8).all(|at| {
-                    self.access(pc, sp, Access { location: start + at, size: (length - at).min(8) as u8, write })
-                })
-        })
     }
 
     /// An exception has landed in the frame whose SP is this.

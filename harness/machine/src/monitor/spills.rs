@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use spillc_link::origins::{Origin, Origins};
 
 use super::Access;
+use super::rules::Rule;
 use crate::{Fault, FaultKind, Image};
 
 /// A function's index, and the number that its labels give a value.
@@ -50,8 +51,10 @@ impl Spills {
     pub fn new(stack: Range<u64>, red_zone: u64) -> Spills {
         Spills { stack, red_zone, marks: Vec::new() }
     }
+}
 
-    pub fn check(&mut self, image: &Image, pc: u64, sp: u64, access: Access) -> Option<Fault> {
+impl Rule for Spills {
+    fn check(&mut self, image: &Image, pc: u64, sp: u64, access: Access) -> Option<Fault> {
         /// Past this, the marks would take more memory than the check is worth.
         const DEEPEST: u64 = 1 << 20;
         let bytes = access.bytes();

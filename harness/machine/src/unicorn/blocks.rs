@@ -3,6 +3,9 @@
 //! A hook on every instruction would cost five times the speed. So each block is decoded when first seen, to learn how
 //! many instructions it has and how far it lowers SP. Where SP falls by an amount that only running can tell and rises
 //! again within the block, a hook on that one instruction, a *probe*, reads it.
+//!
+//! Reading SP is a call too. So the hook follows the *room*, which is how far SP can at least fall without reaching a
+//! new low, and reads SP only for a block that needs more.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use unicorn_engine::Unicorn;
@@ -28,7 +31,6 @@ pub enum SpEffect {
     Unknown,
 }
 
-/// What the hook needs each time.
 #[derive(Clone, Copy, Default)]
 struct Block {
     pc: u64,
@@ -38,12 +40,38 @@ struct Block {
     instructions: u32,
     /// How far SP is known to fall below its value on entry.
     dip: u32,
-    /// Whether it may leave SP at a low that only the next block can see.
-    ends_low: bool,
+    /// The room after it is that before, under this mask, plus the gain.
+    keeps: i64,
+    gain: i64,
     /// Whether it is a breakpoint, spins or lacks its probes or patches.
     special: bool,
     checks_alignment: bool,
     hits: u64,
+}
+
+/// A copy of a block that ran lately, which the hook reaches with one load. It holds the hits until it is displaced.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Recent {
+    pc: u64,
+    size: u32,
+    index: u32,
+    /// The room that it can be entered with unseen: its dip, or more than there ever is if it needs a look each time.
+    needs: i64,
+    keeps: i64,
+    gain: i64,
+    instructions: u64,
+    hits: u64,
+}
+
+impl Recent {
+    const NONE: Recent =
+        Recent { pc: u64::MAX, size: 0, index: 0, needs: 0, keeps: 0, gain: 0, instructions: 0, hits: 0 };
+
+    #[inline(always)]
+    fn slot(pc: u64) -> usize {
+        (pc / 2) as usize % RECENT
+    }
 }
 
 #[derive(Default)]
@@ -56,11 +84,13 @@ struct Details {
 
 impl Details {
     fn is_unready(&self) -> bool {
-        !self.probes.is_empty() || !self.review.patches.is_empty()
+        !self.probes.is_empty() || !self.review.patches.is_empty() || !self.review.floats.is_empty()
     }
 }
 
-const RECENT: usize = 4096;
+const RECENT: usize = 2048;
+/// The room after a block that may leave SP at a low that only the next block can see.
+const UNSEEN: i64 = -1;
 
 pub struct Blocks {
     /// The first is a placeholder that matches no address.
@@ -68,12 +98,14 @@ pub struct Blocks {
     details: Vec<Details>,
     by_pc: FxHashMap<u64, u32>,
     /// A direct-mapped cache of `by_pc`.
-    recent: Box<[u32; RECENT]>,
+    recent: [Recent; RECENT],
     breakpoints: FxHashSet<u64>,
     current: u32,
-    sp_unseen: bool,
+    room: i64,
     records_path: bool,
     deadline: u64,
+    /// The count up to which blocks may be entered unseen.
+    quiet_until: u64,
     pub instructions: u64,
     /// The block that the hook last refused to enter.
     pub stopped_at: u64,
@@ -85,12 +117,13 @@ impl Default for Blocks {
             blocks: vec![Block { pc: u64::MAX, ..Block::default() }],
             details: vec![Details::default()],
             by_pc: FxHashMap::default(),
-            recent: Box::new([0; RECENT]),
+            recent: [Recent::NONE; RECENT],
             breakpoints: FxHashSet::default(),
             current: 0,
-            sp_unseen: false,
+            room: 0,
             records_path: false,
             deadline: 0,
+            quiet_until: 0,
             instructions: 0,
             stopped_at: 0,
         }
@@ -98,39 +131,39 @@ impl Default for Blocks {
 }
 
 /// Most blocks only need counting, which takes no call and so no saved registers.
-#[inline]
+#[inline(always)]
 pub fn on_block(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
     let blocks = &mut cpu.get_data_mut().blocks;
-    let index = blocks.recent[(pc / 2) as usize % RECENT];
-    if let Some(block) = blocks.blocks.get_mut(index as usize)
-        && (block.pc, block.size, block.dip) == (pc, size, 0)
-        && !(block.special | block.checks_alignment | blocks.sp_unseen | blocks.records_path)
-        && blocks.instructions < blocks.deadline
-    {
-        (blocks.current, blocks.sp_unseen) = (index, block.ends_low);
-        blocks.instructions += u64::from(block.instructions);
-        block.hits += 1;
+    let block = &mut blocks.recent[Recent::slot(pc)];
+    if block.pc == pc && block.size == size && block.needs <= blocks.room && blocks.instructions < blocks.quiet_until {
+        (blocks.current, blocks.room) = (block.index, (blocks.room & block.keeps).wrapping_add(block.gain));
+        blocks.instructions = blocks.instructions.wrapping_add(block.instructions);
+        block.hits = block.hits.wrapping_add(1);
     } else {
-        enter(cpu, pc, size);
+        look(cpu, pc, size);
     }
 }
 
+/// It cannot unwind, so the hook can jump to it.
 #[inline(never)]
+extern "C" fn look(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
+    corrections::contain(cpu, pc, |cpu| enter(cpu, pc, size));
+}
+
 fn enter(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
-    let blocks = &cpu.get_data().blocks;
-    let mut index = blocks.recent[(pc / 2) as usize % RECENT];
-    if !blocks.blocks.get(index as usize).is_some_and(|block| block.pc == pc && block.size == size) {
-        index = find(cpu, pc, size);
-    }
+    let recent = &cpu.get_data().blocks.recent[Recent::slot(pc)];
+    let index = if (recent.pc, recent.size) == (pc, size) { recent.index } else { find(cpu, pc, size) };
     if cpu.get_data().blocks.blocks[index as usize].checks_alignment {
         check_alignment(cpu, index as usize);
     }
     let State { blocks, sp, .. } = cpu.get_data();
     let block = blocks.blocks[index as usize];
-    if block.dip > 0 || blocks.sp_unseen {
+    if i64::from(block.dip) > blocks.room {
         let sp = cpu.reg_read(*sp).unwrap_or(u64::MAX);
         let entered = !block.special || cpu.get_data().blocks.objection(index).is_none();
-        cpu.get_data_mut().note_sp(sp.wrapping_sub(if entered { block.dip.into() } else { 0 }));
+        let state = cpu.get_data_mut();
+        state.note_sp(sp.wrapping_sub(if entered { block.dip.into() } else { 0 }));
+        state.blocks.room = if state.stack.contains(&sp) { sp.saturating_sub(state.lowest_sp) as i64 } else { 0 };
     }
     let State { blocks, recording, .. } = cpu.get_data_mut();
     if (block.special || blocks.instructions >= blocks.deadline)
@@ -145,7 +178,7 @@ fn enter(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
     {
         recording.jump(from, pc);
     }
-    (blocks.current, blocks.sp_unseen) = (index, block.ends_low);
+    (blocks.current, blocks.room) = (index, ((blocks.room & block.keeps) + block.gain).max(UNSEEN));
     blocks.instructions += u64::from(block.instructions);
     blocks.blocks[index as usize].hits += 1;
 }
@@ -177,7 +210,7 @@ fn find(cpu: &mut Unicorn<State>, pc: u64, size: u32) -> u32 {
         });
         blocks.add(pc, size, &decoded, review)
     });
-    cpu.get_data_mut().blocks.recent[(pc / 2) as usize % RECENT] = index;
+    cpu.get_data_mut().blocks.make_recent(index as usize);
     index
 }
 
@@ -187,7 +220,7 @@ impl Blocks {
             self.set_breakpoint(pc, false);
         }
         if !code_kept {
-            self.blocks.truncate(1);
+            self.blocks.drain(1..).for_each(|block| self.recent[Recent::slot(block.pc)] = Recent::NONE);
             self.details.truncate(1);
             self.by_pc.clear();
         }
@@ -196,12 +229,15 @@ impl Blocks {
     }
 
     pub fn start_meter(&mut self) {
-        self.blocks.iter_mut().for_each(|block| block.hits = 0);
-        (self.instructions, self.current, self.sp_unseen) = (0, 0, false);
+        self.blocks.iter_mut().for_each(|block| (block.hits, self.recent[Recent::slot(block.pc)].hits) = (0, 0));
+        (self.instructions, self.current, self.room) = (0, 0, 0);
     }
 
     pub fn allow(&mut self, budget: u64) {
         self.deadline = self.instructions.saturating_add(budget);
+        self.quiet_until = if self.records_path { 0 } else { self.deadline };
+        // The harness may have moved SP.
+        self.room = self.room.min(0);
     }
 
     pub fn set_breakpoint(&mut self, pc: u64, on: bool) {
@@ -214,6 +250,16 @@ impl Blocks {
     fn update_special(&mut self, index: usize) {
         let (block, details) = (&mut self.blocks[index], &self.details[index]);
         block.special = details.spins || details.is_unready() || self.breakpoints.contains(&block.pc);
+        self.make_recent(index);
+    }
+
+    fn make_recent(&mut self, index: usize) {
+        let Block { pc, size, instructions, dip, keeps, gain, special, checks_alignment, .. } = self.blocks[index];
+        let needs = if special || checks_alignment { i64::MAX } else { dip.into() };
+        let new =
+            Recent { pc, size, index: index as u32, needs, keeps, gain, instructions: instructions.into(), hits: 0 };
+        let old = std::mem::replace(&mut self.recent[Recent::slot(pc)], new);
+        self.blocks[old.index as usize].hits += old.hits;
     }
 
     /// Why a block must not be entered now.
@@ -232,12 +278,12 @@ impl Blocks {
     fn add(&mut self, pc: u64, size: u32, code: &[Decoded], mut review: Review) -> u32 {
         let mut block = Block { pc, size, instructions: code.len().max(1) as u32, ..Block::default() };
         let mut details = Details { spins: matches!(code, [only] if only.spins), ..Details::default() };
-        let (mut at, mut offset) = (pc, Some(0i64));
+        let (mut at, mut offset, mut ends_low) = (pc, Some(0i64), false);
         for instruction in code {
             let lowers = matches!(instruction.sp, SpEffect::Add(by) if by < 0);
-            if block.ends_low && !lowers && instruction.sp != SpEffect::None {
+            if ends_low && !lowers && instruction.sp != SpEffect::None {
                 details.probes.push(at);
-                block.ends_low = false;
+                ends_low = false;
             }
             offset = match instruction.sp {
                 SpEffect::None => offset,
@@ -245,10 +291,11 @@ impl Blocks {
                 SpEffect::Restore | SpEffect::Unknown => None,
             };
             block.dip = block.dip.max(offset.and_then(|offset| u32::try_from(-offset).ok()).unwrap_or(0));
-            block.ends_low |= instruction.sp == SpEffect::Unknown || lowers && offset.is_none();
+            ends_low |= instruction.sp == SpEffect::Unknown || lowers && offset.is_none();
             details.addresses.push(at);
             at += u64::from(instruction.len);
         }
+        (block.keeps, block.gain) = offset.map_or((0, if ends_low { UNSEEN } else { 0 }), |offset| (!0, offset));
         (block.span, block.checks_alignment) = ((at - pc) as u32, !review.aligned.is_empty());
         details.probes.append(&mut review.watched);
         details.review = review;
@@ -265,6 +312,7 @@ impl Blocks {
         let index = self.by_pc[&pc] as usize;
         let probes = std::mem::take(&mut self.details[index].probes);
         let patches = std::mem::take(&mut self.details[index].review.patches);
+        self.details[index].review.floats.clear();
         self.update_special(index);
         (probes, patches, pc + u64::from(self.blocks[index].size))
     }
@@ -286,7 +334,10 @@ impl Blocks {
         self.instructions -= addresses.iter().rev().position(|&at| at == pc).unwrap_or(0) as u64;
     }
 
-    pub fn profile(&self) -> Vec<Sample> {
+    pub fn profile(&mut self) -> Vec<Sample> {
+        for recent in &mut self.recent {
+            self.blocks[recent.index as usize].hits += std::mem::take(&mut recent.hits);
+        }
         let ran = self.blocks.iter().zip(&self.details).filter(|(block, _)| block.hits > 0);
         let mut samples: Vec<_> = ran
             .flat_map(|(block, details)| {

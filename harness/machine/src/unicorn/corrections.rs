@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use unicorn_engine::{MemType, Unicorn, uc_error};
 
+use super::nans::Nans;
 use super::pages::{self, PAGE};
 use super::{Engine, Exit, State, observe, on_page_miss, physical, read, stop};
 use crate::{FaultKind, Image, Store};
@@ -31,6 +32,8 @@ pub struct Review {
     pub aligned: Vec<Sum>,
     /// The instructions that use those addresses. They are watched once one is not.
     pub aligned_users: Vec<u64>,
+    /// The instructions that may meet two NaNs.
+    pub floats: Vec<u64>,
 }
 
 pub struct Patch {
@@ -69,12 +72,19 @@ pub struct Corrections {
     patched: FxHashMap<u64, Code>,
     watched: FxHashMap<u64, Code>,
     exits: Vec<u64>,
+    pub nans: Nans,
+    /// Whether a watched instruction has a probe.
+    pub inspects: bool,
     pub records_stores: bool,
     /// Goes with [`Exit::Refused`].
     pub refusal: Option<(u64, Refusal)>,
 }
 
 impl Corrections {
+    pub fn note_probes(&mut self, probes: &[u64]) {
+        self.inspects |= probes.iter().any(|pc| self.watched.contains_key(pc));
+    }
+
     /// Undoes the patches in bytes that were read at `location`.
     pub fn restore(&self, location: u64, bytes: &mut [u8]) {
         for (&at, &byte) in self.replaced.range(location..location.saturating_add(bytes.len() as u64)) {
@@ -117,9 +127,7 @@ impl Step<'_, '_> {
             })?;
             parts.push(entry.paddr + at % PAGE);
         }
-        for offset in (0..len).step_by(8) {
-            observe::report(self.cpu, Some(self.pc), kind, location + offset as u64, (len - offset).min(8));
-        }
+        observe::report_span(self.cpu, self.pc, kind, location, len);
         Ok(parts)
     }
 
@@ -162,16 +170,29 @@ pub fn review(cpu: &mut Unicorn<State>, code: &[u8], pc: u64, size: u32) -> Revi
         let code = code_at(cpu, pc);
         cpu.get_data_mut().corrections.watched.insert(pc, code);
     }
+    for &pc in &review.floats {
+        let code = code_at(cpu, pc);
+        let State { corrections, blocks, .. } = cpu.get_data_mut();
+        corrections.nans.add_site(pc, code, blocks.instructions);
+    }
+    review.floats.retain(|_| !cpu.get_data().observer.sees_instructions());
     review
 }
 
-fn attempt(cpu: &mut Unicorn<State>, pc: u64, code: Code, action: impl FnOnce(&mut Step) -> Outcome) {
-    // A panic must not reach Unicorn's C frames.
-    let outcome = catch_unwind(AssertUnwindSafe(|| action(&mut Step { cpu, pc, code })));
-    if let Err(refusal) = outcome.unwrap_or_else(|_| Err(Refusal::Unfaithful("the harness itself failed".into()))) {
-        cpu.get_data_mut().corrections.refusal = Some((pc, refusal));
-        stop(cpu, Exit::Refused);
+fn refuse(cpu: &mut Unicorn<State>, pc: u64, refusal: Refusal) {
+    cpu.get_data_mut().corrections.refusal = Some((pc, refusal));
+    stop(cpu, Exit::Refused);
+}
+
+/// Does the work of a hook at `pc`. A panic would end the process if it reached Unicorn's C frames.
+pub fn contain(cpu: &mut Unicorn<State>, pc: u64, work: impl FnOnce(&mut Unicorn<State>)) {
+    if catch_unwind(AssertUnwindSafe(|| work(cpu))).is_err() {
+        refuse(cpu, pc, Refusal::Unfaithful("the harness itself failed".into()));
     }
+}
+
+fn attempt(cpu: &mut Unicorn<State>, pc: u64, code: Code, action: impl FnOnce(&mut Step) -> Outcome) {
+    contain(cpu, pc, |cpu| action(&mut Step { cpu, pc, code }).unwrap_or_else(|refusal| refuse(cpu, pc, refusal)));
 }
 
 /// A trap always ends its block.
@@ -218,11 +239,17 @@ impl Engine {
         if pc.is_multiple_of(PAGE) { self.cpu.ctl_flush_tb() } else { self.cpu.ctl_remove_cache(pc - 1, pc + 1) }
     }
 
-    pub(super) fn is_exit(&self, pc: u64) -> bool {
-        self.cpu.get_data().corrections.exits.contains(&pc)
+    /// Whether a run has come back because no block could be made at `pc`.
+    pub(super) fn is_untranslated(&self, pc: u64, exit: Exit) -> bool {
+        match exit {
+            Exit::Other(Ok(())) => self.cpu.get_data().corrections.exits.contains(&pc),
+            // Unicorn looks up the last byte of an empty block, which may be in a page that holds no code.
+            Exit::Denied(page, MemType::FETCH) => page.checked_add(PAGE) == Some(pc),
+            _ => false,
+        }
     }
 
-    /// Turns the exit that a run has reached into a trap.
+    /// Turns the instruction that could not be translated into a trap.
     pub(super) fn patch_exit(&mut self, pc: u64) -> Result<(), uc_error> {
         self.state().corrections.exits.retain(|&exit| exit != pc);
         let exits = self.state().corrections.exits.clone();

@@ -23,6 +23,8 @@ use crate::{Bits, Fault, FaultKind, Image};
 const MAX_WRITE: u64 = 1 << 20;
 const MAX_PARTS: u64 = 1024;
 const MAX_MAPPING: u64 = 1 << 30;
+/// They are searched in a list.
+const MAX_MAPPINGS: usize = 8192;
 /// A larger mapping is not used again, because clearing it would touch pages that the program never did.
 const MAX_REUSED: u64 = 64 << 20;
 const ARCH_SET_FS: u64 = 0x1002;
@@ -128,6 +130,10 @@ pub(super) fn call(engine: &mut Engine, pc: u64, immediate: Option<u64>) -> Opti
             answer => answer.map(|_| 0),
         },
         Call::Returns(result) => Some(result),
+        Call::About(index, known, result) => {
+            let mut path = vec![0; known.count_bytes() + 1];
+            (kernel.engine.read(args[index], &mut path) && path == known.to_bytes_with_nul()).then_some(result)
+        }
         Call::Read => Some(if args[0] as i32 == 0 { 0 } else { EBADF }),
         Call::Write => Some(kernel.write(args[0], args[1], args[2])),
         Call::Writev => Some(kernel.write_parts(args).unwrap_or(EFAULT)),
@@ -248,6 +254,7 @@ impl Kernel<'_> {
                 engine.write(range.start, &vec![0; len as usize]);
                 range
             }
+            None if engine.process.mappings.len() == MAX_MAPPINGS => return None,
             None if engine.next_buffer + len + GUARD >= engine.stack().start - STACK_SIZE => return Some(ENOMEM),
             None => {
                 let range = engine.next_buffer..engine.next_buffer + len;

@@ -6,17 +6,18 @@
 mod blocks;
 mod corrections;
 pub(crate) mod linux;
+mod nans;
 mod observe;
 mod pages;
+mod raw;
 mod s390x;
 mod x86;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
 use spillc_ir::Arch;
-use unicorn_engine::{Context, ControlType, HookType, MemType, Prot, TlbEntry, TlbType, Unicorn, X86Insn, uc_error};
+use unicorn_engine::{Context, HookType, MemType, Prot, TlbEntry, TlbType, Unicorn, X86Insn, uc_error};
 
 use self::blocks::{Blocks, Decoded};
 use self::corrections::{Code, Corrections, Outcome, Refusal, Review, Step};
@@ -31,10 +32,6 @@ type Cpu = Unicorn<'static, State>;
 const STACK_SIZE: u64 = 64 << 20;
 /// The unmapped gap after each buffer.
 const GUARD: u64 = 64 << 10;
-/// Unicorn reserves 1 GiB for translated code unless told otherwise.
-const TRANSLATION_BYTES: u32 = 16 << 20;
-/// Single-address hooks are searched in a list, and cannot be removed cheaply.
-const MAX_IDLE_PROBES: usize = 32;
 
 /// What differs between the instruction sets.
 trait Isa: Sync {
@@ -46,7 +43,7 @@ trait Isa: Sync {
     /// The start of the buffers and the top of the stack. With 64 bits they lie high, so that a truncated pointer faults.
     fn address_space(&self) -> (u64, u64);
     fn get(&self, cpu: &Unicorn<State>, reg: Reg) -> u128;
-    fn set(&self, cpu: &mut Cpu, reg: Reg, value: u128);
+    fn set(&self, cpu: &mut Unicorn<State>, reg: Reg, value: u128);
     fn decode(&self, code: &[u8], pc: u64) -> Vec<Decoded>;
     /// What an exit from the emulator at `pc`, where `code` is, means.
     fn explain(&self, exit: Exit, code: &[u8], pc: u64) -> Outcome<SystemCall>;
@@ -62,6 +59,13 @@ trait Isa: Sync {
     /// Checks a watched instruction, which Unicorn then runs.
     fn inspect(&self, _step: &mut Step) -> Outcome {
         Ok(())
+    }
+    /// The operands of an instruction that a review has listed among its floats.
+    fn float_operation(&self, step: &mut Step) -> Option<nans::Operation>;
+    /// What reports the accesses of the instructions that work on the host's memory, unseen by the hook on accesses.
+    /// It is given each instruction's address and size, just before it runs.
+    fn hidden_accesses(&self) -> Option<fn(&mut Unicorn<State>, u64, u32)> {
+        None
     }
     fn system_calls(&self) -> &'static linux::Convention;
     /// Whether an instruction that asks for an interrupt leaves the program counter after itself.
@@ -116,9 +120,10 @@ pub(crate) struct Engine {
     cpu: Cpu,
     isa: &'static dyn Isa,
     fresh: Context,
+    _block_hook: raw::BlockHook,
+    polling: raw::Polling,
     image: Option<Arc<Image>>,
     watch: Watch,
-    probes: FxHashSet<u64>,
     next_buffer: u64,
     process: linux::Process,
     guards_starts: bool,
@@ -187,6 +192,10 @@ fn on_store(cpu: &mut Unicorn<State>, pc_register: i32, big_endian: bool, physic
 }
 
 impl State {
+    fn restart_nans(&mut self) {
+        self.pages.code_changed |= self.corrections.nans.restart();
+    }
+
     /// A program may run on a stack of its own making, which says nothing of the depth of ours.
     #[inline]
     fn note_sp(&mut self, sp: u64) {
@@ -203,24 +212,11 @@ impl Engine {
             Arch::I686 => &x86::X86 { bits: 32 },
             _ => &x86::X86 { bits: 64 },
         };
-        check_version()?;
-        let (cpu, fresh) =
-            Engine::open(isa, arch, hooks_stores).map_err(|error| format!("cannot start Unicorn: {error:?}"))?;
-        Ok(Engine {
-            cpu,
-            isa,
-            fresh,
-            image: None,
-            watch: Watch::default(),
-            probes: FxHashSet::default(),
-            next_buffer: 0,
-            process: linux::Process::default(),
-            guards_starts: false,
-            console: Console::default(),
-        })
+        raw::check_version()?;
+        Engine::open(isa, arch, hooks_stores).map_err(|error| format!("cannot start Unicorn: {error:?}"))
     }
 
-    fn open(isa: &'static dyn Isa, arch: Arch, hooks_stores: bool) -> Result<(Cpu, Context), uc_error> {
+    fn open(isa: &'static dyn Isa, arch: Arch, hooks_stores: bool) -> Result<Engine, uc_error> {
         let ((pc, sp), (_, top)) = (isa.pc_and_sp(), isa.address_space());
         let mut cpu = isa.open(State {
             isa,
@@ -235,7 +231,7 @@ impl Engine {
             observer: observe::Observer::default(),
             exit: None,
         })?;
-        limit_translations(&cpu)?;
+        raw::limit_translations(&cpu)?;
         // The default TLB is several times slower, and cannot run s390x code that is not writable.
         cpu.ctl_set_tlb_type(TlbType::VIRTUAL)?;
         // With an empty list of exits, a run has no `until` address to look up and invalidate.
@@ -244,7 +240,6 @@ impl Engine {
             cpu.mem_map(frames.start, frames.end - frames.start, protection)?;
         }
         cpu.add_tlb_hook(1, 0, on_page_miss)?;
-        cpu.add_block_hook(1, 0, blocks::on_block)?;
         cpu.add_intr_hook(corrections::on_interrupt)?;
         cpu.get_data_mut().corrections.records_stores = hooks_stores;
         if arch == Arch::X86_64 {
@@ -257,8 +252,19 @@ impl Engine {
             })?;
         }
         isa.prepare(&mut cpu)?;
-        let fresh = cpu.context_init()?;
-        Ok((cpu, fresh))
+        Ok(Engine {
+            _block_hook: raw::BlockHook::add(&cpu)?,
+            polling: raw::Polling::find(&cpu)?,
+            fresh: cpu.context_init()?,
+            cpu,
+            isa,
+            image: None,
+            watch: Watch::default(),
+            next_buffer: 0,
+            process: linux::Process::default(),
+            guards_starts: false,
+            console: Console::default(),
+        })
     }
 
     fn state(&mut self) -> &mut State {
@@ -267,7 +273,11 @@ impl Engine {
 
     /// Runs once, and says where and why the emulator came back.
     fn enter(&mut self, pc: u64) -> (u64, Exit) {
+        let State { observer, corrections, .. } = self.cpu.get_data();
+        // Only these stop a run in the middle of a block. Each discards the translations that it concerns when it comes.
+        self.polling.set(observer.has_hooks() || corrections.inspects);
         let outcome = self.cpu.emu_start(pc, 0, 0, 0);
+        nans::after(&mut self.cpu);
         let pc = self.cpu.reg_read(self.isa.pc_and_sp().0).unwrap_or(pc);
         let state = self.state();
         let refusal = state.pages.refusal.take().filter(|_| outcome == Err(uc_error::EXCEPTION));
@@ -295,7 +305,7 @@ impl Engine {
                     Ok(()) => continue,
                     Err(error) => return (pc, Stop::Unfaithful(format!("Unicorn refused a hook: {error:?}"))),
                 },
-                Exit::Other(Ok(())) if self.is_exit(pc) => match self.patch_exit(pc) {
+                _ if self.is_untranslated(pc, exit) => match self.patch_exit(pc) {
                     Ok(()) => continue,
                     Err(error) => return (pc, Stop::Unfaithful(format!("Unicorn refused a patch: {error:?}"))),
                 },
@@ -324,7 +334,11 @@ impl Engine {
                 Refusal::Access(_) => Fault::new(
                     FaultKind::Limit,
                     pc,
-                    format!("used more than the limit of {} MiB of memory", pages::DATA_BYTES >> 20),
+                    format!(
+                        "used more than the limit of {} MiB of memory, or of {} MiB of code",
+                        pages::DATA_BYTES >> 20,
+                        (pages::CODE_FRAMES.end - pages::CODE_FRAMES.start) >> 20
+                    ),
                 ),
                 Refusal::Fault(kind, message) => Fault::new(kind, pc, message),
                 Refusal::Unfaithful(why) => return (pc, Stop::Unfaithful(why)),
@@ -337,13 +351,9 @@ impl Engine {
     fn add_probes(&mut self, pc: u64) -> Result<(), uc_error> {
         let (probes, patches, end) = self.state().blocks.take_probes(pc);
         patches.into_iter().try_for_each(|patch| self.patch(patch))?;
-        for probe in probes.into_iter().filter(|&probe| self.probes.insert(probe)) {
-            self.cpu.add_code_hook(probe, probe, |cpu, pc, _| {
-                let sp = cpu.reg_read(cpu.get_data().sp).unwrap_or(u64::MAX);
-                cpu.get_data_mut().note_sp(sp);
-                corrections::on_probe(cpu, pc);
-            })?;
-        }
+        self.state().corrections.note_probes(&probes);
+        self.state().observer.add_probes(probes);
+        self.add_hooks()?;
         self.cpu.ctl_remove_cache(pc, end.max(pc + 1))
     }
 
@@ -356,7 +366,7 @@ impl Engine {
             return Fault::new(FaultKind::StackOverflow, pc, format!("the stack grew past {} MiB", STACK_SIZE >> 20));
         }
         let verb = if access == MemType::WRITE { "wrote to" } else { "read from" };
-        let what = match state.pages.is_mapped(page..page + PAGE) {
+        let what = match state.pages.is_mapped(page..page.saturating_add(PAGE)) {
             true => "read-only memory",
             false if page == 0 => "a null pointer",
             false => "unmapped memory",
@@ -371,6 +381,7 @@ impl Machine for Engine {
         let same = self.image.as_ref().is_some_and(|old| Arc::ptr_eq(old, image));
         let back = self.return_address();
         let state = self.cpu.get_data_mut();
+        state.restart_nans();
         let code_kept = state.pages.reset(image, same, attempt.seed);
         state.observer.monitor = Some(Box::new(Monitor::new(image)));
         self.guards_starts = attempt.guards_starts();
@@ -459,9 +470,7 @@ impl Machine for Engine {
         if let Err(error) = self.start_observing(pc) {
             return (pc, Stop::Unfaithful(format!("Unicorn refused a hook: {error:?}")));
         }
-        // Hooks that are left from an earlier run go at the next pause, if this one turns out to be long.
-        let (pc, stop) =
-            self.run_blocks(pc, if self.has_idle_hooks() { budget.min(observe::LONG_RUN) } else { budget });
+        let (pc, stop) = self.run_blocks(pc, budget.min(self.patience()));
         self.stop_observing(pc);
         (pc, stop)
     }
@@ -470,6 +479,7 @@ impl Machine for Engine {
         let sp = self.get(Reg::Sp) as u64;
         let state = self.state();
         state.blocks.start_meter();
+        state.restart_nans();
         (state.lowest_sp, state.recording) = (sp, Recording::default());
     }
 
@@ -489,27 +499,6 @@ impl Machine for Engine {
     }
 
     fn is_worn(&self) -> bool {
-        self.probes.len() > MAX_IDLE_PROBES || self.cpu.get_data().pages.is_worn()
+        self.cpu.get_data().observer.is_worn() || self.cpu.get_data().pages.is_worn()
     }
-}
-
-/// A Unicorn that the system provides is linked silently in place of the bundled one, and older ones fail on s390x.
-#[expect(unsafe_code, reason = "the Rust bindings do not wrap this call")]
-fn check_version() -> Result<(), String> {
-    // SAFETY: both out-parameters may be null.
-    let [major, minor, patch, _] =
-        unsafe { unicorn_engine::uc_version(std::ptr::null_mut(), std::ptr::null_mut()) }.to_be_bytes();
-    if (major, minor, patch) < (2, 1, 4) {
-        return Err(format!(
-            "spillcheck was linked with the system's Unicorn {major}.{minor}.{patch}; rebuild it with UNICORN_NO_PKG_CONFIG=1"
-        ));
-    }
-    Ok(())
-}
-
-#[expect(unsafe_code, reason = "the Rust bindings do not wrap this control")]
-fn limit_translations(cpu: &Cpu) -> Result<(), uc_error> {
-    let control = ControlType::TCG_BUFFER_SIZE | ControlType::IO_WRITE;
-    // SAFETY: the handle is live, and this control takes one `uint32_t`.
-    unsafe { unicorn_engine::uc_ctl(cpu.get_handle(), control, TRANSLATION_BYTES) }.into()
 }

@@ -4,10 +4,11 @@
 //! a reset only forgets the frames. Unicorn finds translations by frame: code keeps its frames while the program stays
 //! the same, and a new program takes unused ones, so nothing ever has to be invalidated.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use unicorn_engine::{Prot, TlbEntry};
 
 use super::Exit;
@@ -20,7 +21,7 @@ pub const DATA_FRAMES: Range<u64> = 0x2000_0000..0x2000_0000 + DATA_BYTES;
 /// How much of each pool a machine may have touched and still be kept. Touched frames stay resident.
 const IDLE_FRAMES: usize = 1024;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fill {
     Zero,
     Junk,
@@ -44,10 +45,11 @@ pub struct Pages {
     /// The page in each frame of the two pools.
     code: Vec<u64>,
     data: Vec<u64>,
-    code_changed: bool,
+    /// Whether the next reset must start on the code afresh.
+    pub code_changed: bool,
     seed: u64,
-    /// Pages that only the harness may touch.
-    hidden: FxHashSet<u64>,
+    /// Whether only the harness may touch the pages from each address on.
+    hidden: BTreeMap<u64, bool>,
     /// Why the latest access was refused.
     pub refusal: Option<Exit>,
 }
@@ -90,21 +92,25 @@ impl Pages {
     }
 
     pub fn map(&mut self, range: Range<u64>, protection: Prot, fill: Fill) {
-        // A program can ask for the same mapping without end, and the list is searched at every new page.
-        if self.regions.last().is_some_and(|last| last.range == range && last.protection == protection) {
-            return;
+        // A program can extend or repeat a mapping without end, and the list is searched at every new page.
+        let joins = |it: &&mut Region| {
+            (it.protection, it.fill) == (protection, fill) && (it.range.start..=it.range.end).contains(&range.start)
+        };
+        match self.regions.iter_mut().rev().take(if fill == Fill::Zero { usize::MAX } else { 0 }).find(joins) {
+            Some(region) => region.range.end = region.range.end.max(range.end),
+            None => self.regions.push(Region { range, protection, fill }),
         }
-        self.regions.push(Region { range, protection, fill });
     }
 
     pub fn hide(&mut self, range: Range<u64>, on: bool) {
-        for page in (range.start - range.start % PAGE..range.end).step_by(PAGE as usize) {
-            _ = if on { self.hidden.insert(page) } else { self.hidden.remove(&page) };
-        }
+        let (start, end) = (range.start - range.start % PAGE, range.end.next_multiple_of(PAGE));
+        let after = self.is_hidden(end);
+        self.hidden.extract_if(start..end, |_, _| true).count();
+        self.hidden.extend([(start, on), (end, after)]);
     }
 
     pub fn is_hidden(&self, page: u64) -> bool {
-        self.hidden.contains(&page)
+        self.hidden.range(..=page).next_back().is_some_and(|(_, &on)| on)
     }
 
     pub fn is_mapped(&self, range: Range<u64>) -> bool {
@@ -113,6 +119,11 @@ impl Pages {
 
     pub fn holds_program(&self, range: Range<u64>) -> bool {
         self.regions.iter().any(|region| matches!(region.fill, Fill::Segment(_)) && overlap(&region.range, &range))
+    }
+
+    /// What the program has from `location` on when it is loaded.
+    pub fn initial_bytes(&self, location: u64) -> &[u8] {
+        self.image.as_ref().map_or(&[], |image| image.bytes_at(location))
     }
 
     pub fn is_worn(&self) -> bool {

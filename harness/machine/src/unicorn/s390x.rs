@@ -8,12 +8,12 @@ mod vector;
 
 use std::ops::Range;
 
-use unicorn_engine::{Arch, Mode, RegisterS390X as R, Unicorn, uc_error};
+use unicorn_engine::{Arch, MemType, Mode, RegisterS390X as R, Unicorn, uc_error};
 
 use self::instruction::{Core, Instruction};
 use super::blocks::{Decoded, SpEffect};
 use super::corrections::{Code, Outcome, Refusal, Review, Step};
-use super::{Cpu, Exit, Isa, State, SystemCall, linux};
+use super::{Cpu, Exit, Isa, State, SystemCall, linux, nans, observe};
 use crate::FaultKind;
 use crate::registers::Reg;
 
@@ -84,6 +84,17 @@ fn sp_effect(code: &[u8; 6]) -> SpEffect {
     }
 }
 
+/// Reports the accesses of MVC, NC, CLC, OC and XC.
+fn storage_to_storage(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
+    let it = Instruction::new(if size == 6 { cpu.get_data().pages.initial_bytes(pc) } else { &[] });
+    if let opcode @ (0xd2 | 0xd4..=0xd7) = it.bits(0, 8) {
+        let core = Core { step: &mut Step { cpu, pc, code: Code::default() }, it, next: 0 };
+        let (to, from, len) = (core.based(16), core.based(32), it.bits(8, 8) as usize + 1);
+        observe::report_span(cpu, pc, MemType::READ, from, len);
+        observe::report_span(cpu, pc, if opcode == 0xd5 { MemType::READ } else { MemType::WRITE }, to, len);
+    }
+}
+
 impl Isa for S390x {
     fn open(&self, state: State) -> Result<Cpu, uc_error> {
         Unicorn::new_with_data(Arch::S390X, Mode::BIG_ENDIAN, state)
@@ -115,7 +126,7 @@ impl Isa for S390x {
         }
     }
 
-    fn set(&self, cpu: &mut Cpu, reg: Reg, value: u128) {
+    fn set(&self, cpu: &mut Unicorn<State>, reg: Reg, value: u128) {
         let mut write = |first: R, n: u8, value: u128| cpu.reg_write(first as i32 + i32::from(n), value as u64);
         let written = match reg {
             Reg::Gpr(n) => write(R::R0, n, value),
@@ -191,6 +202,14 @@ impl Isa for S390x {
         handler(it).ok_or_else(|| cannot_execute(it))?(&mut core)?;
         core.step.jump(core.next);
         Ok(())
+    }
+
+    fn float_operation(&self, step: &mut Step) -> Option<nans::Operation> {
+        float::operation(&mut Core { it: Instruction::new(&step.code), next: 0, step })
+    }
+
+    fn hidden_accesses(&self) -> Option<fn(&mut Unicorn<State>, u64, u32)> {
+        Some(storage_to_storage)
     }
 
     fn system_calls(&self) -> &'static linux::Convention {

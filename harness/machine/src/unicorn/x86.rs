@@ -1,5 +1,6 @@
 //! What the engine needs to know of i686 and x86-64.
 
+mod elementary;
 mod emulate;
 mod review;
 
@@ -14,7 +15,7 @@ use self::emulate::Core;
 use super::blocks::{Decoded, SpEffect};
 use super::corrections::{Code, Outcome, Refusal, Review, Step};
 use super::pages::{Fill, PAGE};
-use super::{Cpu, Exit, GUARD, Isa, State, SystemCall, linux};
+use super::{Cpu, Exit, GUARD, Isa, State, SystemCall, linux, nans};
 use crate::registers::Reg;
 use crate::{Bits, FaultKind};
 
@@ -72,7 +73,7 @@ impl X86 {
 }
 
 /// In 32-bit mode a segment's base can only come from a descriptor table, which the other segments must then use too.
-fn set_gs_base(cpu: &mut Cpu, base: u64) -> Result<(), uc_error> {
+fn set_gs_base(cpu: &mut Unicorn<State>, base: u64) -> Result<(), uc_error> {
     /// Present, writable, 32-bit and 4 GiB long.
     const DATA: u64 = 0x00cf_9300_0000_ffff;
     const ANY_PRIVILEGE: u64 = 3 << 45;
@@ -173,7 +174,7 @@ impl Isa for X86 {
         }
     }
 
-    fn set(&self, cpu: &mut Cpu, reg: Reg, value: u128) {
+    fn set(&self, cpu: &mut Unicorn<State>, reg: Reg, value: u128) {
         let written = match reg {
             Reg::Vec(_) | Reg::St(_) => cpu.reg_write_long(self.number(reg), &value.to_le_bytes()),
             Reg::X87Depth => cpu
@@ -236,6 +237,10 @@ impl Isa for X86 {
 
     fn inspect(&self, step: &mut Step) -> Outcome {
         Core { it: self.decoder(&step.code, step.pc).decode(), step, x86: self }.check_alignment()
+    }
+
+    fn float_operation(&self, step: &mut Step) -> Option<nans::Operation> {
+        Core { it: self.decoder(&step.code, step.pc).decode(), step, x86: self }.float_operation()
     }
 
     fn steps_past_interrupts(&self) -> bool {

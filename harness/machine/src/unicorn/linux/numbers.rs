@@ -21,12 +21,14 @@ pub enum Call {
     Getrandom,
     /// With the bytes in each field of the time.
     ClockGettime(Option<usize>),
+    /// It asks about the file whose path is its argument of this index. Only this one path has an answer.
+    About(usize, &'static std::ffi::CStr, i64),
     /// Changes nothing that a lone thread without files could see.
     Returns(i64),
 }
 
 pub const PID: i64 = 1000;
-pub const ENOENT: i64 = -2;
+const ENOENT: i64 = -2;
 pub const EBADF: i64 = -9;
 pub const ENOMEM: i64 = -12;
 pub const EFAULT: i64 = -14;
@@ -74,10 +76,10 @@ const CALLS: &[(&str, [u64; 3], Call)] = &[
     ("prlimit64", [340, 302, 334], Call::Returns(ENOSYS)),
     ("sysinfo", [116, 99, 116], Call::Returns(ENOSYS)),
     ("fstat", [197, 5, 108], Call::Returns(ENOSYS)),
-    ("fstatat", [300, 262, 293], Call::Returns(ENOSYS)),
-    ("statx", [383, 332, 379], Call::Returns(ENOSYS)),
-    ("readlink", [85, 89, 85], Call::Returns(ENOENT)),
-    ("readlinkat", [305, 267, 298], Call::Returns(ENOENT)),
+    ("fstatat", [300, 262, 293], Call::About(1, c"", ENOSYS)),
+    ("statx", [383, 332, 379], Call::About(1, c"", ENOSYS)),
+    ("readlink", [85, 89, 85], Call::About(0, c"/proc/self/exe", ENOENT)),
+    ("readlinkat", [305, 267, 298], Call::About(1, c"/proc/self/exe", ENOENT)),
     // The three standard streams are pipes.
     ("ioctl", [54, 16, 54], Call::Returns(ENOTTY)),
     ("lseek", [140, 8, 19], Call::Returns(ESPIPE)),

@@ -10,7 +10,9 @@ use unicorn_engine::RegisterS390X as R;
 use super::instruction::{Core, Instruction, Part};
 use super::vector::{build, element, finish};
 use super::{Handler, cannot_execute};
+use crate::bits::mask;
 use crate::unicorn::corrections::Outcome;
+use crate::unicorn::{nans, read};
 
 /// Each IEEE exception's bit among the FPC's flags, and eight bits higher among its masks.
 const FLAGS: [(Status, u64); 5] = [
@@ -48,6 +50,34 @@ pub fn handler(it: Instruction) -> Option<Handler> {
         },
         _ => return None,
     })
+}
+
+/// For the additions, subtractions, multiplications and divisions that are left to Unicorn, the bits in each float.
+pub fn arithmetic_bits(it: Instruction) -> Option<u32> {
+    Some(match it.opcode().to_be_bytes() {
+        [0xb3 | 0xed, 0x0a | 0x0b | 0x0d | 0x17] => 32,
+        [0xb3 | 0xed, 0x1a..=0x1d] => 64,
+        [0xb3, 0x4a..=0x4d] => 128,
+        [0xe7, 0xe2 | 0xe3 | 0xe5 | 0xe7] if it.nibble(32) == 3 => 64,
+        _ => return None,
+    })
+}
+
+pub fn operation(core: &mut Core) -> Option<nans::Operation> {
+    let (it, bits, mut bytes) = (core.it, arithmetic_bits(core.it)?, [0; 16]);
+    let pair = |core: &Core, first| scalar::<Quad>(core, it.nibble(first)).to_bits();
+    let (operands, result, is_single) = match it.bits(0, 8) {
+        0xb3 => ([24, 28].map(|first| pair(core, first)), it.nibble(24), true),
+        0xed => {
+            let location = core.indexed();
+            read(core.step.cpu, location, &mut bytes[..bits as usize / 8]).then_some(())?;
+            ([pair(core, 8), u128::from_be_bytes(bytes)], it.nibble(8), true)
+        }
+        _ => ([12, 16].map(|first| core.vector(first)), it.vector(8), it.nibble(28) & SINGLE != 0),
+    };
+    let lanes = if is_single { !mask(128 - bits) } else { u128::MAX };
+    let result = (result, (bits == 128).then_some(result | 2));
+    Some(nans::Operation { operands, bits, lanes, result, prefers_signalling: true })
 }
 
 /// The rounding that a mask asks for. Rounding to odd is not provided.

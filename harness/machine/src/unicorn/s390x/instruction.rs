@@ -24,7 +24,7 @@ impl Instruction {
     }
 
     pub fn size(self) -> u8 {
-        [2, 4, 4, 6][self.bits(0, 2) as usize]
+        crate::disassembly::s390x_size(self.bits(0, 8) as u8)
     }
 
     /// The bytes that identify it, wherever its format keeps them.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use unicorn_engine::Unicorn;
 
 use super::instruction::Instruction;
-use super::{TRAP, handler};
+use super::{TRAP, float, handler};
 use crate::unicorn::State;
 use crate::unicorn::corrections::{Patch, Review, code_at};
 
@@ -13,7 +13,7 @@ use crate::unicorn::corrections::{Patch, Review, code_at};
 const SEARCH: u32 = 48;
 
 pub fn review(cpu: &mut Unicorn<State>, code: &[u8], block: Range<u64>) -> Review {
-    let (mut patches, mut pc) = (Vec::new(), block.start);
+    let (mut patches, mut floats, mut pc) = (Vec::new(), Vec::new(), block.start);
     // An unknown opcode lies just past the block that it ends. After a branch there may be data instead.
     while pc <= block.end {
         let it = Instruction::new(&code[(pc - block.start) as usize..]);
@@ -25,12 +25,13 @@ pub fn review(cpu: &mut Unicorn<State>, code: &[u8], block: Range<u64>) -> Revie
         } else if handler(it).is_some() && is_needed(cpu) {
             patches.push(Patch { pc, bytes: TRAP.to_vec() });
         }
+        floats.extend(float::arithmetic_bits(it).map(|_| pc));
         if next >= block.end && may_branch(it) {
             break;
         }
         pc = next;
     }
-    Review { patches, ..Review::default() }
+    Review { patches, floats, ..Review::default() }
 }
 
 /// An instruction of the same size and effect that Unicorn gets right.

@@ -5,11 +5,12 @@ use rustc_apfloat::ieee::{Double, Single, X87DoubleExtended as Extended};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 use unicorn_engine::RegisterX86 as R;
 
-use super::{EMPTY, TOP_SHIFT, X86, cannot_execute, divide_fault, text};
+use super::{EMPTY, TOP_SHIFT, X86, cannot_execute, divide_fault, elementary, text};
 use crate::FaultKind;
 use crate::bits::mask;
 use crate::registers::Reg;
 use crate::unicorn::corrections::{Outcome, Refusal, Step};
+use crate::unicorn::{nans, read};
 
 const CARRY: u64 = 1;
 const PARITY: u64 = 1 << 2;
@@ -21,6 +22,11 @@ const OVERFLOW: u64 = 1 << 11;
 const INVALID: u64 = 1;
 const QUOTIENT: [u64; 3] = [1 << 9, 1 << 14, 1 << 8];
 const CONDITIONS: u64 = 0x4700;
+/// The condition bit that says that an angle was too large.
+const OUT_OF_RANGE: u64 = 1 << 10;
+/// By their numbers in the control word.
+const ROUNDINGS: [Round; 4] =
+    [Round::NearestTiesToEven, Round::TowardNegative, Round::TowardPositive, Round::TowardZero];
 
 fn has_memory(it: &Instruction) -> bool {
     it.op_kinds().any(|kind| kind == OpKind::Memory)
@@ -41,10 +47,16 @@ pub fn is_suspect(it: &Instruction, bits: u32) -> bool {
         Idiv => matches!(operand_bits(it), 16 | 32),
         Fld => has_memory(it) && it.memory_size().size() < 10,
         Fisttp | Fprem | Fprem1 => true,
-        // It works these out in `double`.
-        Fsin | Fcos | Fsincos | Fptan | Fpatan | F2xm1 | Fyl2x | Fyl2xp1 => true,
-        _ => false,
+        _ => is_elementary(it),
     }
+}
+
+fn is_trigonometric(it: &Instruction) -> bool {
+    matches!(it.mnemonic(), Mnemonic::Fsin | Mnemonic::Fcos | Mnemonic::Fsincos | Mnemonic::Fptan)
+}
+
+fn is_elementary(it: &Instruction) -> bool {
+    is_trigonometric(it) || elementary::takes_two(it.mnemonic()) || it.mnemonic() == Mnemonic::F2xm1
 }
 
 pub fn needs_alignment(it: &Instruction) -> bool {
@@ -59,6 +71,18 @@ pub fn needs_alignment(it: &Instruction) -> bool {
 pub fn is_aligned_move(it: &Instruction) -> bool {
     use Mnemonic::*;
     matches!(it.mnemonic(), Movaps | Movapd | Movdqa | Movntps | Movntpd | Movntdq | Movntdqa)
+}
+
+/// For SSE arithmetic on two operands, the bits in each of its floats and in all of them.
+pub fn float_shape(it: &Instruction) -> Option<(u32, u32)> {
+    use Mnemonic::*;
+    Some(match it.mnemonic() {
+        Addss | Subss | Mulss | Divss => (32, 32),
+        Addsd | Subsd | Mulsd | Divsd => (64, 64),
+        Addps | Subps | Mulps | Divps | Addsubps | Haddps | Hsubps => (32, 128),
+        Addpd | Subpd | Mulpd | Divpd | Addsubpd | Haddpd | Hsubpd => (64, 128),
+        _ => return None,
+    })
 }
 
 pub struct Core<'s, 'a, 'b> {
@@ -147,6 +171,24 @@ impl Core<'_, '_, '_> {
         Err(Refusal::Fault(FaultKind::Memory, message))
     }
 
+    pub fn float_operation(&mut self) -> Option<nans::Operation> {
+        use Mnemonic::{Haddpd, Haddps, Hsubpd, Hsubps};
+        let ((bits, all), address, mut bytes) = (float_shape(&self.it)?, self.address(), [0; 16]);
+        let second = match has_memory(&self.it) {
+            true => read(self.step.cpu, address, &mut bytes[..all as usize / 8]).then(|| u128::from_le_bytes(bytes))?,
+            false => self.operand(1).ok()?,
+        };
+        let mut operands = [self.operand(0).ok()?, second];
+        if matches!(self.it.mnemonic(), Haddps | Hsubps | Haddpd | Hsubpd) {
+            // They work on neighbours: first those of one operand, then those of the other.
+            let lane = |at: u32| operands[at as usize / 128] >> (at % 128) & mask(bits);
+            let gather = |first| (0..128).step_by(bits as usize).map(|at| lane(2 * at + first) << at).sum();
+            operands = [0, bits].map(gather);
+        }
+        let result = (self.it.op0_register().number() as u8, None);
+        Some(nans::Operation { operands, bits, lanes: mask(all), result, prefers_signalling: false })
+    }
+
     pub fn execute(&mut self) -> Outcome {
         match self.it.mnemonic() {
             Mnemonic::INVALID => Err(super::not_an_instruction()),
@@ -164,6 +206,7 @@ impl Core<'_, '_, '_> {
             Mnemonic::Fld => self.push::<Double>(),
             Mnemonic::Fisttp => self.truncate(),
             Mnemonic::Fprem | Mnemonic::Fprem1 => self.remainder(),
+            _ if is_elementary(&self.it) => self.elementary(),
             _ => Err(cannot_execute(&self.it)),
         }
     }
@@ -249,6 +292,24 @@ impl Core<'_, '_, '_> {
             result.value as u128
         })?;
         self.move_top(false, result.status);
+        Ok(())
+    }
+
+    fn elementary(&mut self) -> Outcome {
+        let (mnemonic, top) = (self.it.mnemonic(), self.stack(0));
+        let is_too_large = is_trigonometric(&self.it) && top.is_finite_non_zero() && top.ilogb() >= 63;
+        self.step.set(R::FPSW, self.step.get(R::FPSW) & !OUT_OF_RANGE | if is_too_large { OUT_OF_RANGE } else { 0 });
+        if is_too_large {
+            return Ok(());
+        }
+        let round = ROUNDINGS[(self.step.get(R::FPCW) >> 10 & 3) as usize];
+        let results =
+            elementary::compute(mnemonic, top, self.stack(1), round).ok_or_else(|| cannot_execute(&self.it))?;
+        (0..=u8::from(elementary::takes_two(mnemonic))).for_each(|_| self.move_top(false, Status::OK));
+        for result in results {
+            self.move_top(true, Status::OK);
+            self.set_long(R::ST0 as i32, result.to_bits());
+        }
         Ok(())
     }
 

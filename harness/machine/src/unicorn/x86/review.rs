@@ -109,7 +109,8 @@ impl Known {
 
 pub fn review(x86: &X86, code: &[u8], block: Range<u64>) -> Review {
     let instructions = || x86.decoder(code, block.start).into_iter().take_while(|it| it.ip() < block.end);
-    let mut review = Review::default();
+    let floats = instructions().filter(|it| emulate::float_shape(it).is_some()).map(|it| it.ip()).collect();
+    let mut review = Review { floats, ..Review::default() };
     if !instructions().any(|it| emulate::needs_alignment(&it) || emulate::is_suspect(&it, x86.bits)) {
         return review;
     }
