@@ -11,6 +11,7 @@ mod rust;
 mod session;
 mod suite;
 mod torture;
+mod verdicts;
 
 use std::process::ExitCode;
 
@@ -40,6 +41,8 @@ struct Arguments {
 enum Corpus {
     /// GCC's execute torture tests, from the package gcc-12-source
     Torture,
+    /// The same tests from GCC and llc, under all of spillcheck's checks and under qemu-user or simavr [default level: 2]
+    Verdicts,
     /// Calls between GCC's code and ours, across random C signatures
     Abi {
         /// How many signatures, rounded up to whole files
@@ -71,6 +74,12 @@ enum Corpus {
     Scaling,
     /// spillcheck's tests per CPU second beside llc, GCC's linker and an emulator, and its growth with a suite's size
     Throughput,
+    /// The speed of long x86 and s390x runs beside qemu-user's [default level: 2]
+    Emulation {
+        /// Take the best of this many runs
+        #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+        runs: u8,
+    },
     /// tiny-AES on an ATmega328P under avr-gcc, clang and spillc: FIPS-197's vectors, budgets and constant time
     Aes,
 }
@@ -79,6 +88,7 @@ fn run(Arguments { corpus, selection }: Arguments) -> Result<bool> {
     let session = Session::start(selection)?;
     match corpus {
         Corpus::Torture => suite::run(&session, &torture::Torture::unpack()?),
+        Corpus::Verdicts => verdicts::run(&session, &torture::Torture::unpack()?),
         Corpus::Abi { count } => suite::run(&session, &abi::Abi(count.div_ceil(abi::SIGNATURES_PER_FILE) as u32)),
         Corpus::Csmith { count } => suite::run(&session, &generated::Csmith(count)),
         Corpus::LlvmStress { count } => suite::run(&session, &generated::LlvmStress(count)),
@@ -87,6 +97,7 @@ fn run(Arguments { corpus, selection }: Arguments) -> Result<bool> {
         Corpus::Speed { runs } => bench::speed::run(&session, runs.into()),
         Corpus::Scaling => bench::scaling::run(&session, 3),
         Corpus::Throughput => bench::throughput::run(&session),
+        Corpus::Emulation { runs } => bench::emulation::run(&session, runs.into()),
         Corpus::Aes => aes::run(&session),
     }
 }

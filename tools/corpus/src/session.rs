@@ -21,7 +21,7 @@ pub struct Selection {
     levels: Vec<String>,
     /// Only the programs whose name contains this. With few of them, failures are shown in full
     #[arg(long, global = true)]
-    filter: Vec<String>,
+    pub filter: Vec<String>,
     /// Only this many programs, evenly spread
     #[arg(long, global = true)]
     sample: Option<usize>,

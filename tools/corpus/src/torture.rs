@@ -39,6 +39,20 @@ impl Torture {
         let sources = sources.join("gcc.c-torture/execute");
         Ok(Self { names: cache::stems(&sources, "c"), sources })
     }
+
+    /// A test's file and the options to compile it with, or why it is not for this target.
+    pub fn source(&self, name: &str, arch: Arch) -> Result<(PathBuf, Vec<String>)> {
+        let path = self.sources.join(format!("{name}.c"));
+        let source = cache::read(&path)?;
+        let mut flags = options(&source);
+        if arch == Arch::Avr {
+            if !suits_avr(&source) {
+                return Err("it says that it is not for AVR".into());
+            }
+            flags.extend(["-DSTACK_SIZE=2048", "-DSIGNAL_SUPPRESS"].map(String::from));
+        }
+        Ok((path, flags))
+    }
 }
 
 /// The text after each `{ name` directive in `source`.
@@ -86,15 +100,7 @@ impl Suite for Torture {
     }
 
     fn prepare(&self, name: &str, setting: Setting) -> Result<Program> {
-        let path = self.sources.join(format!("{name}.c"));
-        let source = cache::read(&path)?;
-        let mut flags = options(&source);
-        if setting.tools.arch == Arch::Avr {
-            if !suits_avr(&source) {
-                return Err("it says that it is not for AVR".into());
-            }
-            flags.extend(["-DSTACK_SIZE=2048", "-DSIGNAL_SUPPRESS"].map(String::from));
-        }
+        let (path, flags) = self.source(name, setting.tools.arch)?;
         let ir = clang_ir(&setting.folder(self.name()), name, setting, &path, &flags)?;
         Ok(Program { ir, objects: Vec::new(), expect: Expect::Succeeds })
     }

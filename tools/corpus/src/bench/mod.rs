@@ -1,5 +1,6 @@
 //! Benchmarks. Each figure is a ratio to a peer, measured the same way on the same input.
 
+pub mod emulation;
 pub mod quality;
 pub mod scaling;
 pub mod speed;
