@@ -7,7 +7,6 @@ use spillc_codegen::target::Target;
 use spillc_codegen::{Config, Level, Unit};
 use spillc_ir::{Arch, Module};
 use spillc_link::Object;
-use spillc_runtime::Env;
 
 use crate::{Cpu, Error, FileType, OptLevel, Options, RelocationModel};
 
@@ -53,7 +52,7 @@ pub fn compile<'m>(module: &'m Module, options: &Options) -> Result<Compiled<'m>
     let cpu = Cpu::choose(module, options)?;
     let marked = module.flags.pic_level > 0 || module.flags.pie_level > 0;
     let pic = options.relocation_model.map_or(marked, |model| model == RelocationModel::Pic);
-    let runtime = |symbol: &str| spillc_runtime::module(symbol, &Env::new(cpu.arch));
+    let runtime = |symbol: &str| spillc_runtime::module(symbol, cpu.arch);
     let config = Config {
         level: match options.opt_level {
             OptLevel::O0 => Level::None,
@@ -80,7 +79,7 @@ pub(crate) fn runtime_object(cpu: &Cpu, symbol: &str) -> Result<Option<Object>, 
     let compiled =
         |module: Module| Ok::<_, Error>(spillc_codegen::compile(&module, target, &Config::default())?.object());
     let object = match target.builtin(symbol) {
-        None => spillc_runtime::module(symbol, &Env::new(cpu.arch)).map(compiled).transpose()?,
+        None => spillc_runtime::module(symbol, cpu.arch).map(compiled).transpose()?,
         builtin => builtin,
     };
     Ok(object.map(|object| Object { name: format!("runtime({symbol})"), ..object }))

@@ -1,4 +1,4 @@
-//! The operands of inline assembly: GCC's constraint letters, and the modifiers of templates.
+//! Inline assembly: GCC's constraint letters, the modifiers of templates, and the built-in functions that stand for some.
 
 use spillc_codegen::emit::Printer;
 use spillc_codegen::lir::{AsmOperand, Constant, Ty};
@@ -98,4 +98,39 @@ fn immediate(cpu: &Cpu, constant: Constant, modifier: &str, byte: Option<u8>, ou
         (_, Some(byte @ 0..4)) => Part::new(byte, false, unit).spell(&text),
         _ => return None,
     })
+}
+
+/// The template and the constraints for `__builtin_avr_NAME`.
+pub fn builtin(name: &str, constant: Option<u128>) -> Option<Result<(String, &'static str), String>> {
+    let count = |most: u32| {
+        let count = constant.filter(|&count| count <= most.into()).map(|count| count as u64);
+        count.ok_or_else(|| format!("the argument of `__builtin_avr_{name}` must be a constant of at most {most}"))
+    };
+    Some(match name {
+        "nop" | "sei" | "cli" | "sleep" | "wdr" => Ok((name.into(), "")),
+        "swap" => Ok(("swap $0".into(), "=r,0")),
+        "fmul" | "fmuls" | "fmulsu" => Ok((format!("{name} $1, $2\n\tmovw $0, r0\n\tclr r1"), "=r,a,a")),
+        "nops" => count(u16::MAX.into()).map(|count| (format!(".rept {count}\n\tnop\n\t.endr"), "i")),
+        "delay_cycles" => count(u32::MAX).map(delay),
+        _ => return None,
+    })
+}
+
+/// Takes exactly this many cycles. A counter of n bytes takes n to load and n + 2 for each pass, less one for the last.
+fn delay(mut cycles: u64) -> (String, &'static str) {
+    const COUNTER: [&str; 4] = ["r24", "r25", "r22", "r23"];
+    const CONSTRAINTS: [&str; 5] =
+        ["i", "i,~{r24}", "i,~{r24},~{r25}", "i,~{r24},~{r25},~{r22}", "i,~{r24},~{r25},~{r22},~{r23}"];
+    let (mut lines, mut width) = (Vec::new(), 0);
+    if cycles > 6 {
+        let passes = |bytes: u64| (cycles + 1 - bytes) / (bytes + 2);
+        let bytes = (1..4).find(|&bytes| passes(bytes) <= 1 << (8 * bytes)).unwrap_or(4);
+        let (passes, counter) = (passes(bytes), &COUNTER[..bytes as usize]);
+        lines.extend(counter.iter().zip(passes.to_le_bytes()).map(|(reg, byte)| format!("ldi {reg}, {byte}")));
+        lines.push(format!("1: subi {}, 1", counter[0]));
+        lines.extend(counter[1..].iter().map(|reg| format!("sbci {reg}, 0")).chain(["brne 1b".into()]));
+        (cycles, width) = (cycles + 1 - bytes - passes * (bytes + 2), counter.len());
+    }
+    lines.extend((0..cycles / 2).map(|_| "rjmp .+0".into()).chain((cycles % 2 == 1).then(|| "nop".into())));
+    (lines.join("\n\t"), CONSTRAINTS[width])
 }

@@ -112,6 +112,10 @@ impl Target for Avr {
         inline::constraint(&self.cpu, code, ty)
     }
 
+    fn builtin_asm(&self, name: &str, constant: Option<u128>) -> Option<Result<(String, &'static str), String>> {
+        inline::builtin(name.strip_prefix("avr_")?, constant)
+    }
+
     fn select(&self, cx: &mut Selector, inst: lir::Inst) {
         select::select(&self.cpu, cx, inst);
     }

@@ -48,9 +48,9 @@ fn check(cpus: &[&str], name: &str, convention: &Convention, expected: impl Fn(u
     }
 }
 
-/// `HELPER_CASES=1000000` makes a long run.
+/// `RUNTIME_CASES=1000000` makes a long run.
 fn cases() -> u32 {
-    std::env::var("HELPER_CASES").map_or(5000, |count| count.parse().unwrap())
+    std::env::var("RUNTIME_CASES").map_or(5000, |count| count.parse().unwrap())
 }
 
 fn signed(number: u64, bytes: usize) -> i64 {
@@ -145,6 +145,30 @@ fn products() {
     check(&with_mul, "__mulhisi3", &widening(&[18, 19]), |a, b| product(word(a), word(b)));
     check(&with_mul, "__muluhisi3", &widening(LONGS[1]), product);
     check(&with_mul, "__mulshisi3", &widening(LONGS[1]), |a, b| product(word(a), b));
+}
+
+/// The runtime's own tests try these on edge cases, but only on a device that has every instruction.
+#[test]
+fn floats() {
+    let destroyed = [LONGS[1], XZ].concat();
+    let convention = Convention(LONGS, &LONGS[..1], &destroyed);
+    type Operation = fn(f32, f32) -> f32;
+    let operations: [(&str, Operation); 7] = [
+        ("__mulsf3", |a, b| a * b),
+        ("__addsf3", |a, b| a + b),
+        ("__subsf3", |a, b| a - b),
+        ("__divsf3", |a, b| a / b),
+        ("sqrt", |a, _| a.sqrt()),
+        ("__floatsisf", |a, _| a.to_bits() as i32 as f32),
+        ("__floatunsisf", |a, _| a.to_bits() as f32),
+    ];
+    for (name, operation) in operations {
+        let cpus: &[_] = if name == "__mulsf3" { &["atmega8", "atmega2560"] } else { &CPUS[..3] };
+        check(cpus, name, &convention, |a, b| {
+            let result = operation(f32::from_bits(a as u32), f32::from_bits(b as u32));
+            (!result.is_nan()).then_some([result.to_bits().into(), 0])
+        });
+    }
 }
 
 #[test]

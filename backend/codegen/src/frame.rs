@@ -62,10 +62,14 @@ fn lay_out(weights: &Weights, tables: &Tables, desc: &Desc, config: &Config) -> 
                 frame.incoming_bytes = frame.incoming_bytes.max(Some(u64::from(offset) + data.size));
             }
             SlotKind::Outgoing(offset) => frame.areas[slot] = Area::Outgoing(offset),
-            SlotKind::Local | SlotKind::Spill => locals.push((slot, data)),
+            SlotKind::Local | SlotKind::Canary | SlotKind::Spill => locals.push((slot, data)),
         }
     }
     locals.sort_by(|a, b| (weights[b.0] / b.1.size as f32).total_cmp(&(weights[a.0] / a.1.size as f32)));
+    if locals.iter().any(|local| local.1.kind == SlotKind::Canary) {
+        // A buffer that is overrun then reaches no spill and no smaller object, only the canary.
+        locals.sort_by_key(|(_, data)| (data.kind == SlotKind::Canary, data.kind == SlotKind::Local, data.size));
+    }
     if config.stress.frame && !locals.is_empty() {
         frame.locals_size = desc.max_displacement.map_or(PADDING, |reach| u64::from(reach) + 3);
     }

@@ -72,3 +72,8 @@ pub fn division_name(signed: bool, remainder: bool, bits: u32) -> String {
         format!("__spillc_{}{}{bits}", if signed { "s" } else { "u" }, if remainder { "rem" } else { "div" })
     }
 }
+
+/// Where Linux's C libraries keep the stack protector's secret, from the thread pointer.
+pub const fn canary_offset(arch: Arch) -> u32 {
+    5 * (arch.pointer_bits() / 8)
+}

@@ -61,7 +61,7 @@ pub fn instructions(symbol: &str) -> Option<Vec<Inst>> {
             jump_buffer(S::Lmg, S::Ld).chain(result).collect()
         }
         "__spillc_syscall" => {
-            (1..5).map(|number| S::Lgr.on(&[r(number), r(number + 1)])).chain([S::Svc.on(&[])]).collect()
+            (1..6).map(|number| S::Lgr.on(&[r(number), r(number + 1)])).chain([S::Svc.on(&[])]).collect()
         }
         "__spillc_set_thread_pointer" => {
             vec![S::SarLow.on(&[r(2)]), S::Srlg.at(&[r(2), r(2)], 32), S::SarHigh.on(&[r(2)])]
@@ -76,6 +76,6 @@ pub fn instructions(symbol: &str) -> Option<Vec<Inst>> {
 pub fn system_has(helper: &str) -> bool {
     const LIBGCC: &str = "multi3 divti3 modti3 udivti3 umodti3 divmodti4 udivmodti4 ashlti3 ashrti3 lshrti3 fixsfti \
         fixdfti fixtfti fixunssfti fixunsdfti fixunstfti floattisf floattidf floattitf floatuntisf floatuntidf \
-        floatuntitf powisf2 powidf2 powitf2";
+        floatuntitf powisf2 powidf2 powitf2 stack_chk_fail";
     helper.strip_prefix("__").is_none_or(|helper| LIBGCC.split(' ').any(|name| name == helper))
 }

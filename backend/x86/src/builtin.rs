@@ -25,8 +25,9 @@ impl Routine {
     /// Loads the first arguments into `regs`, after `pushes` pushes.
     fn arguments(&mut self, regs: &[PReg], pushes: i64) {
         for (index, &reg) in regs.iter().enumerate() {
-            let on_stack = Mem::based(SP, 4 * (pushes + 1 + index as i64)).into();
-            self.add(X::Mov, &[reg], if self.mode.is_64() { Rm::Reg([DI, SI, DX, CX][index]) } else { on_stack });
+            let passed: &[PReg] = if self.mode.is_64() { &[DI, SI, DX, CX, R8, R9] } else { &[] };
+            let offset = i64::from(self.mode.word()) * (pushes + 1 + index as i64 - passed.len() as i64);
+            self.add(X::Mov, &[reg], passed.get(index).map_or(Mem::based(SP, offset).into(), |&reg| Rm::Reg(reg)));
         }
     }
 
@@ -77,15 +78,23 @@ impl Routine {
 
     fn syscall(&mut self) {
         if self.mode.is_64() {
-            self.arguments(&[AX, DI, SI, DX], 0);
+            self.arguments(&[AX, DI, SI, DX, R10, R8, R9], 0);
             self.add(X::Syscall, &[], Rm::None);
         } else {
             self.add(X::Push, &[], BX);
-            self.arguments(&[AX, BX, CX, DX], 1);
+            self.add(X::Push, &[], SI);
+            self.arguments(&[AX, BX, CX, DX, SI], 2);
             self.add(X::Interrupt, &[], Rm::None);
+            self.add(X::Pop, &[], SI);
             self.add(X::Pop, &[], BX);
         }
         self.add(X::Return, &[], Rm::None);
+    }
+
+    fn signal_return(&mut self) {
+        const RT_SIGRETURN: i64 = 15;
+        self.set(AX, RT_SIGRETURN);
+        self.add(X::Syscall, &[], Rm::None);
     }
 
     fn set_thread_pointer(&mut self) {
@@ -152,6 +161,7 @@ pub fn instructions(mode: Mode, symbol: &str) -> Option<Vec<Inst>> {
         "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => routine.setjmp(),
         "longjmp" | "_longjmp" | "siglongjmp" | "__longjmp_chk" => routine.longjmp(),
         "__spillc_syscall" => routine.syscall(),
+        "__spillc_signal_return" if mode.is_64() => routine.signal_return(),
         "__spillc_set_thread_pointer" => routine.set_thread_pointer(),
         _ => return None,
     }
@@ -169,6 +179,6 @@ pub fn system_has(mode: Mode, helper: &str) -> bool {
          fixtfti fixunssfti fixunsdfti fixunsxfti fixunstfti floattisf floattidf floattixf floattitf floatuntisf \
          floatuntidf floatuntixf floatuntitf",
     ];
-    let mut names = QUAD.split(' ').chain(DOUBLE_WORD[mode as usize].split(' '));
+    let mut names = QUAD.split(' ').chain(DOUBLE_WORD[mode as usize].split(' ')).chain(["stack_chk_fail"]);
     helper.strip_prefix("__").is_none_or(|helper| names.any(|name| name == helper))
 }

@@ -6,8 +6,7 @@
 ;;; __spillc_udivrem8
 	clr r25
 	inc __zero_reg__
-1:	lsl r24
-	rol r25
+1:	lsl r25:r24
 	cp r25, r22
 	brlo 2f
 	sub r25, r22
@@ -39,14 +38,10 @@
 	; The divisor has two bytes, so the quotient has one.
 	mov r20, r25
 	clr r25
-1:	lsl r24
-	rol r20
-	rol r21
-	cp r20, r22
-	cpc r21, r23
+1:	lsl r21:r20:r24
+	cp r21:r20, r23:r22
 	brlo 2f
-	sub r20, r22
-	sbc r21, r23
+	sub r21:r20, r23:r22
 	inc r24
 2:	lsl __zero_reg__
 	brne 1b
@@ -58,8 +53,7 @@
 	clr r25
 	rjmp 7f
 4:	clr r20
-5:	lsl r25
-	rol r20
+5:	lsl r20:r25
 	cp r20, r22
 	brlo 6f
 	sub r20, r22
@@ -67,8 +61,7 @@
 6:	lsl __zero_reg__
 	brne 5b
 	inc __zero_reg__
-7:	lsl r24
-	rol r20
+7:	lsl r20:r24
 	brcs 8f
 	cp r20, r22
 	brlo 9f
@@ -83,15 +76,10 @@
 	mov __tmp_reg__, r20
 	clr r20
 	clr r21
-1:	lsl r24
-	rol r25
-	rol r20
-	rol r21
-	cp r20, r22
-	cpc r21, r23
+1:	lsl r21:r20:r25:r24
+	cp r21:r20, r23:r22
 	brlo 2f
-	sub r20, r22
-	sbc r21, r23
+	sub r21:r20, r23:r22
 	inc r24
 2:	dec __tmp_reg__
 	brne 1b
@@ -103,33 +91,24 @@
 	eor r20, r23
 	push r20
 	brtc 1f
-	neg r25
-	neg r24
-	sbci r25, 0
+	neg r25:r24
 1:	tst r23
 	brpl 2f
-	neg r23
-	neg r22
-	sbci r23, 0
+	neg r23:r22
 2:	call __spillc_udivrem16{size}
 	brtc 3f
-	neg r21
-	neg r20
-	sbci r21, 0
+	neg r21:r20
 3:	pop r22
 	sbrs r22, 7
 	ret
-	neg r25
-	neg r24
-	sbci r25, 0
+	neg r25:r24
 	ret
 
 ;;; __spillc_udivrem32
 	; The dividend is taken a byte at a time, through the temporary register, which comes back as a byte of the quotient.
 	clr r30
 	clr r31
-	cp r20, r30
-	cpc r21, r30
+	cp r21:r20, r30:r30
 	brne 5f
 	movw r26, r30
 	mov __tmp_reg__, r25
@@ -146,24 +125,18 @@
 	mov r22, __tmp_reg__
 	ret
 	; One byte by a divisor of two. If the divisor does not go, the byte just joins the remainder.
-1:	cp __tmp_reg__, r18
-	cpc r26, r19
-	cpc r27, r30
+1:	cp r27:r26:__tmp_reg__, r30:r19:r18
 	brsh 1f
 	mov r27, r26
 	mov r26, __tmp_reg__
 	clr __tmp_reg__
 	ret
 1:	inc __zero_reg__
-2:	lsl __tmp_reg__
-	rol r26
-	rol r27
+2:	lsl r27:r26:__tmp_reg__
 	brcs 3f
-	cp r26, r18
-	cpc r27, r19
+	cp r27:r26, r19:r18
 	brlo 4f
-3:	sub r26, r18
-	sbc r27, r19
+3:	sub r27:r26, r19:r18
 	inc __tmp_reg__
 4:	lsl __zero_reg__
 	brne 2b
@@ -178,10 +151,7 @@
 	rcall 6f
 	mov r22, __tmp_reg__
 	ret
-6:	cp __tmp_reg__, r18
-	cpc r26, r19
-	cpc r27, r20
-	cpc r30, r21
+6:	cp r30:r27:r26:__tmp_reg__, r21:r20:r19:r18
 	brsh 7f
 	mov r31, r30
 	mov r30, r27
@@ -190,20 +160,10 @@
 	clr __tmp_reg__
 	ret
 7:	inc __zero_reg__
-8:	lsl __tmp_reg__
-	rol r26
-	rol r27
-	rol r30
-	rol r31
-	cp r26, r18
-	cpc r27, r19
-	cpc r30, r20
-	cpc r31, r21
+8:	lsl r31:r30:r27:r26:__tmp_reg__
+	cp r31:r30:r27:r26, r21:r20:r19:r18
 	brlo 9f
-	sub r26, r18
-	sbc r27, r19
-	sbc r30, r20
-	sbc r31, r21
+	sub r31:r30:r27:r26, r21:r20:r19:r18
 	inc __tmp_reg__
 9:	lsl __zero_reg__
 	brne 8b
@@ -215,23 +175,10 @@
 	clr r26
 	clr r27
 	movw r30, r26
-1:	lsl r22
-	rol r23
-	rol r24
-	rol r25
-	rol r26
-	rol r27
-	rol r30
-	rol r31
-	cp r26, r18
-	cpc r27, r19
-	cpc r30, r20
-	cpc r31, r21
+1:	lsl r31:r30:r27:r26:r25:r24:r23:r22
+	cp r31:r30:r27:r26, r21:r20:r19:r18
 	brlo 2f
-	sub r26, r18
-	sbc r27, r19
-	sbc r30, r20
-	sbc r31, r21
+	sub r31:r30:r27:r26, r21:r20:r19:r18
 	inc r22
 2:	dec __tmp_reg__
 	brne 1b
@@ -246,32 +193,14 @@
 	rcall 3f
 	tst r21
 	brpl 1f
-	com r21
-	com r20
-	com r19
-	neg r18
-	sbci r19, 255
-	sbci r20, 255
-	sbci r21, 255
+	neg r21:r20:r19:r18
 1:	call __spillc_udivrem32{size}
 	brtc 2f
-	com r31
-	com r30
-	com r27
-	neg r26
-	sbci r27, 255
-	sbci r30, 255
-	sbci r31, 255
+	neg r31:r30:r27:r26
 2:	pop r18
 	sbrs r18, 7
 	ret
-3:	com r25
-	com r24
-	com r23
-	neg r22
-	sbci r23, 255
-	sbci r24, 255
-	sbci r25, 255
+3:	neg r25:r24:r23:r22
 	ret
 
 ;;; __spillc_mul32 __mulsi3 {mul}
@@ -288,22 +217,16 @@
 	mov r24, r0
 	add r25, r1
 	mul r23, r19
-	add r24, r0
-	adc r25, r1
+	add r25:r24, r1:r0
 	mul r22, r20
-	add r24, r0
-	adc r25, r1
+	add r25:r24, r1:r0
 	mul r22, r18
 	movw r26, r0
 	mul r23, r18
 	clr r23
-	add r27, r0
-	adc r24, r1
-	adc r25, r23
+	add r25:r24:r27, r23:r1:r0
 	mul r22, r19
-	add r27, r0
-	adc r24, r1
-	adc r25, r23
+	add r25:r24:r27, r23:r1:r0
 	movw r22, r26
 	clr r1
 	ret
@@ -317,8 +240,7 @@
 	mul r26, r19
 	rcall 1f
 	mul r27, r18
-1:	add r23, r0
-	adc r24, r1
+1:	add r24:r23, r1:r0
 	clr r1
 	adc r25, r1
 	ret
@@ -327,12 +249,10 @@
 	call __spillc_umul16
 	sbrs r27, 7
 	rjmp 1f
-	sub r24, r18
-	sbc r25, r19
+	sub r25:r24, r19:r18
 1:	sbrs r19, 7
 	ret
-	sub r24, r26
-	sbc r25, r27
+	sub r25:r24, r27:r26
 	ret
 
 ;;; __spillc_shift_mul8
@@ -348,12 +268,9 @@
 	clr r20
 	clr r21
 	rjmp 3f
-1:	add r20, r24
-	adc r21, r25
-2:	lsl r24
-	rol r25
-3:	lsr r23
-	ror r22
+1:	add r21:r20, r25:r24
+2:	lsl r25:r24
+3:	lsr r23:r22
 	brcs 1b
 	sbci r23, 0
 	brne 2b
@@ -364,18 +281,9 @@
 	clr r27
 	movw r30, r26
 	rjmp 3f
-1:	add r26, r22
-	adc r27, r23
-	adc r30, r24
-	adc r31, r25
-2:	lsl r22
-	rol r23
-	rol r24
-	rol r25
-3:	lsr r21
-	ror r20
-	ror r19
-	ror r18
+1:	add r31:r30:r27:r26, r25:r24:r23:r22
+2:	lsl r25:r24:r23:r22
+3:	lsr r21:r20:r19:r18
 	brcs 1b
 	sbci r19, 0
 	sbci r20, 0
@@ -444,11 +352,7 @@
 	clr r27
 	movw r30, r26
 1:	mov r0, r25
-	cp r0, r10
-	cpc r26, r11
-	cpc r27, r12
-	cpc r30, r13
-	cpc r31, r1
+	cp r31:r30:r27:r26:r0, r1:r13:r12:r11:r10
 	brsh 2f
 	mov r31, r30
 	mov r30, r27
@@ -457,21 +361,11 @@
 	clr r0
 	rjmp 4f
 2:	ldi r29, 8
-3:	lsl r0
-	rol r26
-	rol r27
-	rol r30
-	rol r31
+3:	lsl r31:r30:r27:r26:r0
 	brcs 8f
-	cp r26, r10
-	cpc r27, r11
-	cpc r30, r12
-	cpc r31, r13
+	cp r31:r30:r27:r26, r13:r12:r11:r10
 	brlo 9f
-8:	sub r26, r10
-	sbc r27, r11
-	sbc r30, r12
-	sbc r31, r13
+8:	sub r31:r30:r27:r26, r13:r12:r11:r10
 	inc r0
 9:	dec r29
 	brne 3b
@@ -494,35 +388,10 @@
 	clr r26
 	clr r27
 	movw r30, r26
-1:	lsl r18
-	rol r19
-	rol r20
-	rol r21
-	rol r22
-	rol r23
-	rol r24
-	rol r25
-	rol r26
-	rol r27
-	rol r30
-	rol r31
-	cp r22, r10
-	cpc r23, r11
-	cpc r24, r12
-	cpc r25, r13
-	cpc r26, r14
-	cpc r27, r15
-	cpc r30, r16
-	cpc r31, r17
+1:	lsl r31:r30:r27:r26:r25:r24:r23:r22:r21:r20:r19:r18
+	cp r31:r30:r27:r26:r25:r24:r23:r22, r17:r16:r15:r14:r13:r12:r11:r10
 	brlo 2f
-	sub r22, r10
-	sbc r23, r11
-	sbc r24, r12
-	sbc r25, r13
-	sbc r26, r14
-	sbc r27, r15
-	sbc r30, r16
-	sbc r31, r17
+	sub r31:r30:r27:r26:r25:r24:r23:r22, r17:r16:r15:r14:r13:r12:r11:r10
 	inc r18
 2:	dec r28
 	brne 1b

@@ -53,8 +53,7 @@
 	call __umulhisi3
 	sbrs r27, 7
 	ret
-	sub r24, r18
-	sbc r25, r19
+	sub r25:r24, r19:r18
 	ret
 
 ;;; __muluhisi3 {mul}
@@ -65,16 +64,14 @@
 	mul r27, r20
 	add r25, r0
 	mul r26, r20
-	add r24, r0
-	adc r25, r1
+	add r25:r24, r1:r0
 	clr r1
 	ret
 
 ;;; __mulohisi3 {mul}
 	; X is extended with ones.
 	call __muluhisi3
-	sub r24, r18
-	sbc r25, r19
+	sub r25:r24, r19:r18
 	ret
 
 ;;; __mulshisi3 {mul}
@@ -85,8 +82,7 @@
 
 ;;; __tablejump2__ {lpmx}
 	; Z is the word address of an entry, which goes on in r24 where there are three bytes.
-	lsl r30
-	rol r31
+	lsl r31:r30
 	.if {elpmx}
 	.if {eind} == 0
 	clr r24

@@ -1,9 +1,10 @@
 //! The parts of the runtime that are written in assembly.
 //!
 //! In the `.s` files, a line `;;; NAME...` starts the text for each of those routines, which gets a section of its own
-//! and a weak symbol. `{size}` and `{sign}` follow from the name. `{mul}` and its kin stand for 1 or 0, and among the
-//! names say which devices the text is for. The files are written for the largest instruction set, and an
-//! instruction that the device lacks is replaced where that is simple, so none of those may follow a skip.
+//! and a weak symbol. Macros for them all come before the first. `{size}` and `{sign}` follow from the name. `{mul}`
+//! and its kin stand for 1 or 0, and among the names say which devices the text is for. The files are written for the
+//! largest instruction set, and an instruction that the device lacks is replaced where that is simple, so none of those
+//! may follow a skip. Nor may one whose operands are several registers, highest first, as in `lsl r25:r24`.
 
 mod helpers;
 mod start;
@@ -22,7 +23,7 @@ use crate::cpu::Cpu;
 /// What selection calls, which travels inside the objects that need it.
 const HELPERS: &str = include_str!("helpers.s");
 /// What other compilers' code expects of libgcc and avr-libc.
-const LIBRARY: [&str; 3] = [HELPERS, include_str!("libgcc.s"), include_str!("libc.s")];
+const LIBRARY: [&str; 4] = [HELPERS, include_str!("libgcc.s"), include_str!("float.s"), include_str!("libc.s")];
 
 pub fn helper(cpu: &Cpu, symbol: &str) -> Option<String> {
     match symbol {
@@ -39,18 +40,42 @@ pub fn builtin(cpu: &Cpu, symbol: &str) -> Option<Object> {
 }
 
 fn routine(cpu: &Cpu, file: &str, symbol: &str) -> Option<String> {
-    let mut routines = file.split("\n;;; ").skip(1).filter_map(|routine| routine.split_once('\n'));
+    let (macros, routines) = file.split_once("\n;;; ")?;
+    let mut routines = routines.split("\n;;; ").filter_map(|routine| routine.split_once('\n'));
     let applies = |word: &str| !word.starts_with('{') || adapt(cpu, word).trim() == "1";
     let (_, body) =
         routines.find(|(names, _)| names.split(' ').any(|name| name == symbol) && names.split(' ').all(applies))?;
     let size = if symbol.ends_with("_small") { "_small" } else { "" };
     let sign = if symbol.starts_with("__u") { "u" } else { "s" };
-    Some(wrap(symbol, &adapt(cpu, &body.replace("{size}", size).replace("{sign}", sign))))
+    Some(adapt(cpu, macros) + &wrap(symbol, &adapt(cpu, &body.replace("{size}", size).replace("{sign}", sign))))
 }
 
 fn wrap(name: &str, body: &str) -> String {
     let head = format!("\t.section\t.text.{name},\"ax\",@progbits\n\t.weak\t{name}\n\t.type\t{name},@function");
     format!("{head}\n{name}:\n{body}\t.size\t{name}, .-{name}\n")
+}
+
+/// The instructions for an operation on several bytes, such as `sub r25:r24, r23:r22`.
+fn chain(op: &str, operands: &[&str]) -> Vec<String> {
+    let columns: Vec<Vec<&str>> = operands.iter().map(|operand| operand.rsplit(':').collect()).collect();
+    let byte = |index: usize| columns.iter().map(|column| column[index]).collect::<Vec<_>>().join(", ");
+    let mut bytes: Vec<String> = (0..columns[0].len()).map(byte).collect();
+    let carrying = match op {
+        "add" | "adc" => "adc",
+        "sub" | "sbc" => "sbc",
+        "cp" => "cpc",
+        "lsl" => "rol",
+        "lsr" | "ror" => {
+            bytes.reverse();
+            "ror"
+        }
+        "neg" => {
+            let complements = bytes[1..].iter().map(|reg| format!("com {reg}")).chain([format!("neg {}", bytes[0])]);
+            return complements.chain(bytes[1..].iter().map(|reg| format!("sbci {reg}, 255"))).collect();
+        }
+        _ => panic!("`{op}` takes only one byte"),
+    };
+    bytes.iter().enumerate().map(|(index, byte)| format!("{} {byte}", if index == 0 { op } else { carrying })).collect()
 }
 
 /// `text` for this device, without its comments.
@@ -64,6 +89,7 @@ fn adapt(cpu: &Cpu, text: &str) -> String {
         ("{eind}", cpu.has(Features::EIJMP)),
         ("{sph}", !cpu.has(Features::SP8)),
         ("{reduced}", cpu.is_reduced()),
+        ("{full}", !cpu.is_reduced()),
     ];
     let mut out = String::new();
     for line in
@@ -82,6 +108,7 @@ fn adapt(cpu: &Cpu, text: &str) -> String {
                 format!("subi {low}, lo8(-{by})\n\tsbci {}, hi8(-{by})", above(low))
             }
             ["sbiw", low, by] if !cpu.has(Features::ADIW) => format!("subi {low}, {by}\n\tsbci {}, 0", above(low)),
+            [op, first, ..] if first.contains(':') => chain(op, &words[1..]).join("\n\t"),
             _ => statement.into(),
         };
         for (name, holds) in conditions.iter().filter(|_| line.contains('{')) {

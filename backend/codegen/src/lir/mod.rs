@@ -187,6 +187,8 @@ pub struct BlockData {
 pub enum SlotKind {
     /// An object of the program.
     Local,
+    /// The stack protector's word.
+    Canary,
     Spill,
     /// This many bytes into the function's own stack arguments.
     Incoming(u32),

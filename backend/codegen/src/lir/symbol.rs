@@ -61,6 +61,10 @@ impl Symbol {
         Self(number | NAMED | CODE | PREEMPTIBLE)
     }
 
+    pub(crate) fn named_variable(name: &str) -> Self {
+        Self(Self::named(name).0 & !CODE)
+    }
+
     pub(crate) fn as_global(self) -> Option<Global> {
         (self.0 & NAMED == 0).then(|| Global::new((self.0 % NAMED) as usize))
     }

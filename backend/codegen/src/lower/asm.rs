@@ -1,7 +1,7 @@
 //! Inline assembly: from a constraint string to operands that the allocator understands.
 
 use smallvec::smallvec;
-use spillc_ir::{self as ir, ConstKind, InlineAsm};
+use spillc_ir::{self as ir, ConstKind};
 
 use super::{Lower, Lowered};
 use crate::lir::{Access, Asm, AsmOperand, Constant, Op, Ty, Value, Values};
@@ -117,9 +117,18 @@ impl Lower<'_> {
         }
     }
 
-    pub(super) fn asm(&mut self, inst: ir::Inst, call: ir::Call, asm: &InlineAsm) -> Lowered<Values> {
+    /// The result of a call, if it is of a function that GCC would build in.
+    pub(super) fn builtin_call(&mut self, inst: ir::Inst, call: ir::Call) -> Lowered<Option<Values>> {
+        let (module, first) = (self.module, self.body[call.args].first());
+        let callee = module.as_global(call.callee).filter(|&callee| module[callee].is_declaration());
+        let name = callee.and_then(|callee| module.global_name(callee).strip_prefix("__builtin_"));
+        let builtin = name.and_then(|name| self.cx.target.builtin_asm(name, first.and_then(|&it| module.as_int(it))));
+        builtin.transpose()?.map(|(template, constraints)| self.asm(inst, call, &template, constraints)).transpose()
+    }
+
+    pub(super) fn asm(&mut self, inst: ir::Inst, call: ir::Call, template: &str, constraints: &str) -> Lowered<Values> {
         let (module, desc) = (self.module, self.cx.desc);
-        let blank = self.is_blank(&module[asm.text]);
+        let blank = self.is_blank(template);
         if !blank {
             self.cx.target.assemble("")?;
         }
@@ -133,7 +142,7 @@ impl Lower<'_> {
         let (mut operands, mut outputs, mut inputs, mut clobbers) =
             (Vec::new(), Vec::<Output>::new(), Values::new(), RegSet::EMPTY);
         let unplaced = AsmOperand::Immediate(Constant::Undef);
-        for text in module[asm.constraints].split(',').filter(|text| !text.is_empty() && !text.starts_with('!')) {
+        for text in constraints.split(',').filter(|text| !text.is_empty() && !text.starts_with('!')) {
             if let Some(name) = text.strip_prefix('~') {
                 clobbers |= self.allowed(&Entry::parse(name), desc.limb()).registers;
                 continue;
@@ -162,12 +171,13 @@ impl Lower<'_> {
                 (_, Some(pointer)) => self.check_size(ty).map(|()| self.load(ty, pointer, Access::default()))?,
                 (value, _) => self.parts(value.ok_or_else(unmet)?)?,
             };
-            let constant = parts.first().filter(|_| simple && allowed.immediate).and_then(|&part| {
-                match self.b.func.constant(part)? {
+            // Clang turns GCC's `p` into `r`. In parentheses, as in `lo8($1)`, only a constant makes sense.
+            let immediate = allowed.immediate || template.contains(&format!("(${})", operands.len()));
+            let constant =
+                parts.first().filter(|_| simple && immediate).and_then(|&part| match self.b.func.constant(part)? {
                     Constant::Bits(_) => Some(Constant::Bits(self.b.func.signed(part)? as u64)),
                     other => matches!(other, Constant::Symbol { .. }).then_some(other),
-                }
-            });
+                });
             let tied = entry
                 .tied
                 .map(|index| outputs.get_mut(index).filter(|_| !entry.output).ok_or_else(unmet))
@@ -208,7 +218,7 @@ impl Lower<'_> {
 
         let tables = &mut self.b.func.tables;
         tables.needs.asm_clobbers |= clobbers;
-        let template = if blank { String::new() } else { module[asm.text].to_string() };
+        let template = if blank { String::new() } else { template.to_string() };
         let id =
             tables.asms.push(Asm { template, operands, clobbers, pairs: desc.copies_pairs || desc.limb_bits == 8 });
         let inst = self.b.push(Op::Asm(id), &inputs, outputs.iter().filter_map(|output| output.carrier));

@@ -44,7 +44,10 @@ impl Lower<'_> {
                 return self.check_projection(inst).map(|()| false);
             }
             (Some(intrinsic), _) => self.intrinsic(inst, intrinsic, call)?,
-            (_, Some(ConstKind::InlineAsm(asm))) => self.asm(inst, call, asm)?,
+            (_, Some(ConstKind::InlineAsm(asm))) => {
+                self.asm(inst, call, &self.module[asm.text], &self.module[asm.constraints])?
+            }
+            _ if let Some(parts) = self.builtin_call(inst, call)? => parts,
             _ if let Some(parts) = self.library_call(inst, call)? => parts,
             _ => match self.function_call(inst, call, unwind)? {
                 Some(parts) => parts,
@@ -171,6 +174,7 @@ impl Lower<'_> {
     }
 
     fn tail_call(&mut self, request: Request, args: &[Value], forwards: bool) {
+        self.check_canary();
         let layout = &request.convention.layout;
         let mut placed = Placed::new();
         placed.extend(self.own.result_pointer.zip(layout.hidden_result));
@@ -380,6 +384,7 @@ impl Lower<'_> {
         };
         let size = result.map_or(0, |scalar| scalar.bits().div_ceil(8).next_power_of_two());
         let values: Values = args.iter().map(|&(_, value)| value).collect();
+        self.calls_own_helper |= !self.cx.target.system_has(name);
         let faster = self.cx.target.faster_library(name).filter(|_| self.level == crate::Level::Speed);
         let name = faster.map_or(name, |faster| faster.0);
         let parts = self.cx.target.call_layout(&signature).and_then(|mut layout| {

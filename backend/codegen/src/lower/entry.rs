@@ -9,6 +9,16 @@ use crate::lir::{Access, Op, Slot, SlotKind, Ty, Value, Values};
 use crate::target::{Needs, PReg, Passing, Place};
 use crate::{FramePointer, Level};
 
+/// These ask the backend to add code, so ignoring one would be wrong.
+const UNSUPPORTED_ATTRIBUTES: [&str; 6] = [
+    "instrument-function-entry-inlined",
+    "instrument-function-exit-inlined",
+    "fentry-call",
+    "patchable-function-entry",
+    "split-stack",
+    "zero-call-used-regs",
+];
+
 /// What the function received, beside its parameters.
 pub(super) struct Own<'a> {
     pub convention: &'a Convention,
@@ -21,6 +31,8 @@ pub(super) struct Own<'a> {
     pub reuses_incoming: bool,
     /// The address of its frame has been taken, so the frame must outlast its calls.
     pub shows_frame: bool,
+    /// The address of the stack protector's word.
+    pub canary: Option<Value>,
 }
 
 impl<'a> Own<'a> {
@@ -32,6 +44,7 @@ impl<'a> Own<'a> {
             spare: Vec::new(),
             reuses_incoming: false,
             shows_frame: false,
+            canary: None,
         }
     }
 }
@@ -77,6 +90,12 @@ impl Lower<'_> {
     pub(super) fn enter_function(&mut self) -> Lowered<()> {
         if self.function.prefix.or(self.function.prologue).is_some() {
             return Err("`prefix` and `prologue` data are not supported".into());
+        }
+        let attrs = &self.module[self.function.signature].attrs;
+        let is_asked =
+            |key: &&str| self.module.string_attr(attrs, key).is_some_and(|it| !["0", "false", "skip"].contains(&it));
+        if let Some(key) = UNSUPPORTED_ATTRIBUTES.into_iter().find(is_asked) {
+            return Err(format!("the attribute \"{key}\" is not supported"));
         }
         let (convention, pointer) = (self.own.convention, self.cx.desc.pointer());
         let layout = &convention.layout;
@@ -145,6 +164,7 @@ impl Lower<'_> {
             }
         }
         self.find_safepoints();
+        self.place_canary();
         Ok(())
     }
 
@@ -181,6 +201,7 @@ impl Lower<'_> {
     }
 
     pub(super) fn ret(&mut self, value: Option<ir::Value>) -> Lowered<()> {
+        self.check_canary();
         let convention = self.own.convention;
         let parts = value.map_or(Ok(Values::new()), |value| self.parts(value))?;
         let (mut parts, mut placed) = (&parts[..], SmallVec::<[(Value, Place); 4]>::new());

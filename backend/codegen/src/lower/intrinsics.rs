@@ -7,7 +7,7 @@ use super::transfers::Region;
 use super::{Lower, Lowered};
 use crate::lir::{Access, Callee, Cond, Op, Ty, Value, Values};
 
-impl Lower<'_> {
+impl<'a> Lower<'a> {
     pub(super) fn intrinsic(&mut self, inst: ir::Inst, intrinsic: Intrinsic, call: ir::Call) -> Lowered<Values> {
         use Intrinsic::*;
         let (args, ty, pointer) = (&self.body[call.args], self.body[inst].ty, self.cx.desc.pointer());
@@ -39,6 +39,11 @@ impl Lower<'_> {
                 self.copy(Region::plain(to), Region::plain(from), size, false, true);
             }
             StackSave => return Ok(smallvec![self.b.push_one(Op::StackSave, &[], pointer)]),
+            ReadRegister if self.names_stack_pointer(args[0]) => {
+                let address = self.b.push_one(Op::StackSave, &[], pointer);
+                return Ok(smallvec![self.b.resize(address, self.part_type(ty))]);
+            }
+            ReadRegister => return Err("`llvm.read_register` is supported only for the stack pointer".into()),
             StackRestore => {
                 let saved = self.pointer(args[0])?;
                 self.b.func.tables.needs.dynamic = true;
@@ -101,9 +106,27 @@ impl Lower<'_> {
                 args.iter().try_for_each(|&arg| self.parts(arg).map(|parts| lanes.extend(parts)))?;
                 return Ok(lanes.into_iter().reduce(|a, b| self.reduce(intrinsic, ty, a, b)).into_iter().collect());
             }
+            Other if let Some(name) = self.callee_name(call).strip_prefix(super::strict::PREFIX) => {
+                return self.constrained(name, args, ty);
+            }
             _ => return self.lane_wise(intrinsic, call, ty),
         }
         Ok(Values::new())
+    }
+
+    fn callee_name(&self, call: ir::Call) -> &'a str {
+        self.module.as_global(call.callee).map_or("", |callee| self.module.global_name(callee))
+    }
+
+    fn names_stack_pointer(&self, register: ir::Value) -> bool {
+        let name = match self.cx.desc.arch {
+            ir::Arch::Avr => "sp",
+            ir::Arch::I686 => "esp",
+            ir::Arch::X86_64 => "rsp",
+            ir::Arch::S390x => "r15",
+        };
+        let given = register.as_const().map(|register| &self.module[register].kind);
+        matches!(given, Some(&ir::ConstKind::Metadata(Some(text))) if &self.module[text] == name)
     }
 
     fn transfer(&mut self, intrinsic: Intrinsic, call: ir::Call) -> Lowered<()> {
@@ -150,11 +173,8 @@ impl Lower<'_> {
 
     /// An intrinsic that works on each lane by itself. If it has two results, all the first ones come first.
     fn lane_wise(&mut self, intrinsic: Intrinsic, call: ir::Call, ty: ir::Type) -> Lowered<Values> {
-        let (module, args) = (self.module, &self.body[call.args]);
-        let unsupported = || {
-            let name = module.as_global(call.callee).map_or("", |callee| module.global_name(callee));
-            format!("the intrinsic `{name}` is not supported")
-        };
+        let (module, args, name) = (self.module, &self.body[call.args], self.callee_name(call));
+        let unsupported = || format!("the intrinsic `{name}` is not supported");
         let operands = args.iter().map(|&arg| self.parts(arg)).collect::<Lowered<SmallVec<[Values; 3]>>>()?;
         let (types, lanes) = (self.part_types(ty), operands.first().map_or(0, |first| first.len()));
         if lanes == 0 || types.len() < lanes || operands.iter().any(|parts| parts.is_empty()) {

@@ -23,7 +23,9 @@ mod masked;
 mod math;
 mod memory;
 mod operands;
+mod protector;
 mod statepoint;
+mod strict;
 mod switch;
 mod transfers;
 
@@ -70,6 +72,10 @@ struct Lower<'a> {
     /// It may move the stack pointer as it runs.
     is_dynamic: bool,
     safepoints: statepoint::Safepoints,
+    /// The object that strict floating point passes through, and its size.
+    pinning: Option<(Value, u32)>,
+    /// Set by each call of a helper that is not the system's.
+    calls_own_helper: bool,
     /// A failure in code that goes on regardless, to keep arithmetic free of error handling.
     failure: Option<String>,
 }
@@ -107,6 +113,8 @@ pub(crate) fn lower(cx: &Context, global: ir::Global, function: &ir::Function, b
         sharing: lifetimes::Sharing::default(),
         is_dynamic: memory::is_dynamic(module, body),
         safepoints: statepoint::Safepoints::default(),
+        pinning: None,
+        calls_own_helper: false,
         failure: None,
     };
     lower.enter_function().map_err(at_header)?;

@@ -208,6 +208,12 @@ pub trait Target: Sync + Send {
     /// The meaning of one constraint letter, or of a register's name in braces, for an operand of type `ty`.
     fn asm_constraint(&self, code: &str, ty: Ty) -> Option<AsmConstraint>;
 
+    /// The template and the constraints of inline assembly for GCC's `__builtin_NAME`, which clang leaves as a call.
+    /// `constant` is its first argument, if that is one.
+    fn builtin_asm(&self, _name: &str, _constant: Option<u128>) -> Option<Result<(String, &'static str), String>> {
+        None
+    }
+
     // Selection
 
     /// Emits machine instructions for one instruction of a legal function.

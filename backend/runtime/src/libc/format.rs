@@ -2,10 +2,11 @@
 
 use spillc_ir::Arch;
 
+use super::space::{Cursor, Space};
 use super::stdio::standard_stream;
 use crate::catalog::Ty::{Int, Long, Ptr, Rest, Size, Void};
 use crate::catalog::{BYTE, Catalog, Ty};
-use crate::code::{F, Operand, V, Var, call};
+use crate::code::{F, Operand, V, call};
 use crate::integer::negate_if;
 
 /// `(job, format, va_list address)`
@@ -111,21 +112,27 @@ fn buffer_size(f: F) -> u32 {
 
 pub fn add(catalog: &mut Catalog) {
     add_output(catalog);
-    add_entry_points(catalog);
+    for (space, ending) in Space::all(catalog.arch) {
+        add_formatter(catalog, space, ending);
+        add_entry_points(catalog, ending);
+    }
     catalog.function(PRINT_INTEGER, Void, [Ptr, WIDEST, BYTE, PREFIX], |f, [job, value, conversion, prefix]| {
         print_integer(f, Job(job), value, conversion, prefix);
     });
-    catalog.function(FORMAT, Void, [Ptr, Ptr, Ptr], |f, [job, format, list]| {
-        let (job, cursor) = (Job(job), f.var(format));
+}
+
+fn add_formatter(catalog: &mut Catalog, space: Space, ending: &str) {
+    catalog.function(format!("{FORMAT}{ending}"), Void, [Ptr, Ptr, Ptr], move |f, [job, format, list]| {
+        let (job, cursor) = (Job(job), Cursor(f.var(format), space));
         f.repeat(|done| {
-            let byte = cursor.step(1).byte();
+            let byte = cursor.take();
             done.leave_if(byte.eq(0));
             f.either(
                 byte.ne(b'%'),
                 || job.emit(byte),
                 || {
                     let size = read_specification(f, job, cursor, list);
-                    let conversion = cursor.step(1).byte();
+                    let conversion = cursor.take();
                     done.leave_if(conversion.eq(0));
                     convert(f, job, conversion, size, list);
                     job.emit_many(b' ', job.get(Field::Width));
@@ -198,79 +205,82 @@ fn passed_list(list: V<'_>) -> V<'_> {
     slot
 }
 
-fn add_entry_points(catalog: &mut Catalog) {
-    catalog.function(TO_STREAM, Int, [Ptr, Ptr, Ptr], |f, [stream, format, list]| {
+type List = for<'a> fn(V<'a>) -> V<'a>;
+/// The two ways to take arguments: the prefix of the name, the last parameter, and the list's address from that.
+pub const LIST_FORMS: [(&str, Ty, List); 2] = [("", Rest, |list| list), ("v", Ptr, passed_list)];
+
+fn add_entry_points(catalog: &mut Catalog, ending: &'static str) {
+    let named = move |name: &str| format!("{name}{ending}");
+    catalog.function(named(TO_STREAM), Int, [Ptr, Ptr, Ptr], move |f, [stream, format, list]| {
         let buffer = f.buffer(buffer_size(f));
         let job = Job::new(f, buffer, f.int(Size, buffer_size(f)), buffer);
         job.set(Field::Stream, stream);
         job.set(Field::Failed, 0);
-        call!(f, FORMAT, job.0, format, list);
+        call!(f, named(FORMAT), job.0, format, list);
         call!(f, FLUSH, job.0);
         f.ret(job.get(Field::Failed).eq(0).select(job.get(Field::Count), -1));
     });
-    catalog.function(TO_STRING, Int, [Ptr, Size, Ptr, Ptr], |f, [text, size, format, list]| {
+    catalog.function(named(TO_STRING), Int, [Ptr, Size, Ptr, Ptr], move |f, [text, size, format, list]| {
         let job = Job::new(f, text, size - size.ne(0).to(Size), f.null());
-        call!(f, FORMAT, job.0, format, list);
+        call!(f, named(FORMAT), job.0, format, list);
         f.when(size.ne(0), || job.get(Field::Cursor).store_byte(0));
         f.ret(job.get(Field::Count));
     });
-    type List = for<'a> fn(V<'a>) -> V<'a>;
-    let forms: [(&str, Ty, List); 2] = [("", Rest, |list| list), ("v", Ptr, passed_list)];
-    for (v, rest, list) in forms {
-        catalog.function(format!("{v}printf"), Int, [Ptr, rest], move |f, [format, rest]| {
-            f.ret(call!(f, TO_STREAM, standard_stream(f, 1), format, list(rest)));
+    for (v, rest, list) in LIST_FORMS {
+        catalog.function(format!("{v}printf{ending}"), Int, [Ptr, rest], move |f, [format, rest]| {
+            f.ret(call!(f, named(TO_STREAM), standard_stream(f, 1), format, list(rest)));
         });
-        catalog.function(format!("{v}fprintf"), Int, [Ptr, Ptr, rest], move |f, [stream, format, rest]| {
-            f.ret(call!(f, TO_STREAM, stream, format, list(rest)));
+        catalog.function(format!("{v}fprintf{ending}"), Int, [Ptr, Ptr, rest], move |f, [stream, format, rest]| {
+            f.ret(call!(f, named(TO_STREAM), stream, format, list(rest)));
         });
-        catalog.function(format!("{v}sprintf"), Int, [Ptr, Ptr, rest], move |f, [text, format, rest]| {
-            f.ret(call!(f, TO_STRING, text, -1, format, list(rest)));
+        catalog.function(format!("{v}sprintf{ending}"), Int, [Ptr, Ptr, rest], move |f, [text, format, rest]| {
+            f.ret(call!(f, named(TO_STRING), text, -1, format, list(rest)));
         });
-        catalog.function(format!("{v}snprintf"), Int, [Ptr, Size, Ptr, rest], move |f, [text, size, format, rest]| {
-            f.ret(call!(f, TO_STRING, text, size, format, list(rest)));
-        });
+        catalog.function(
+            format!("{v}snprintf{ending}"),
+            Int,
+            [Ptr, Size, Ptr, rest],
+            move |f, [text, size, format, rest]| {
+                f.ret(call!(f, named(TO_STRING), text, size, format, list(rest)));
+            },
+        );
     }
 }
 
 /// Reads the flags, width and precision into the job, and gives the size of the argument in bytes.
-fn read_specification<'a>(f: F<'a>, job: Job<'a>, cursor: Var<'a>, list: V<'a>) -> V<'a> {
-    let accept = |letter: u8, then: &dyn Fn()| {
-        f.when(cursor.byte().eq(letter), || {
-            cursor.step(1);
-            then();
-        });
-    };
+fn read_specification<'a>(f: F<'a>, job: Job<'a>, cursor: Cursor<'a>, list: V<'a>) -> V<'a> {
     let number = || {
         let value = f.zeroed(Int);
-        accept(b'*', &|| value.set(list.next_argument(Int)));
-        f.repeat_while(
-            || cursor.byte().within(b'0', b'9'),
-            || value.set(value * 10 + (cursor.step(1).byte() - b'0').to(Int)),
-        );
+        cursor.accept(b'*', &|| value.set(list.next_argument(Int)));
+        cursor.take_digits(value);
         value.get()
     };
     let flags = f.zeroed(BYTE);
     f.repeat(|done| {
-        let before = cursor.get();
-        (0..).zip(FLAG_LETTERS).for_each(|(bit, &letter)| accept(letter, &|| flags.set(flags | 1 << bit)));
-        done.leave_if(cursor.eq(before));
+        let before = cursor.0.get();
+        (0..).zip(FLAG_LETTERS).for_each(|(bit, &letter)| cursor.accept(letter, &|| flags.set(flags | 1 << bit)));
+        done.leave_if(cursor.0.eq(before));
     });
     let width = number();
     job.set(Field::Flags, width.is_negative().select(flags | LEFT, flags));
     job.set(Field::Width, negate_if(f, width.is_negative(), width));
     job.set(Field::Precision, -1);
-    accept(b'.', &|| job.set(Field::Precision, number()));
+    cursor.accept(b'.', &|| job.set(Field::Precision, number()));
+    read_size(f, cursor)
+}
 
+/// Reads any letters for a size, and gives it in bytes.
+pub fn read_size<'a>(f: F<'a>, cursor: Cursor<'a>) -> V<'a> {
     let bytes = |ty: Ty| f.int(ty, 0).bits() / 8;
     let size = f.var(f.int(BYTE, bytes(Int)));
     for (letter, once, twice) in [(b'h', 2, 1), (b'l', bytes(Long), 8)] {
-        accept(letter, &|| {
+        cursor.accept(letter, &|| {
             size.set(once);
-            accept(letter, &|| size.set(twice));
+            cursor.accept(letter, &|| size.set(twice));
         });
     }
     for (letter, bytes) in [(b'j', 8), (b'z', f.word()), (b't', f.word()), (b'L', LONG_DOUBLE)] {
-        accept(letter, &|| size.set(bytes));
+        cursor.accept(letter, &|| size.set(bytes));
     }
     size.get()
 }
@@ -308,13 +318,15 @@ fn convert<'a>(f: F<'a>, job: Job<'a>, conversion: V<'a>, size: V<'a>, list: V<'
         case(b"uoxX", &|| {
             call!(f, PRINT_INTEGER, job.0, integer_argument(f, list, size, false), conversion, 0);
         });
-        case(b"s", &|| {
-            let text = list.next_argument(Ptr);
-            let text = f.var(if f.is_avr() { text } else { text.ne(0).select(text, f.string("(null)")) });
-            let length = call!(f, "strnlen", text, job.get(Field::Precision).signed_to(Size));
-            begin_text(length.to(Int));
-            f.times(length, || job.emit(text.step(1).byte()));
-        });
+        for (space, ending) in Space::all(f.arch) {
+            case(if space == Space::Flash { b"S" } else { b"s" }, &|| {
+                let text = list.next_argument(Ptr);
+                let text = f.var(if f.is_avr() { text } else { text.ne(0).select(text, f.string("(null)")) });
+                let length = call!(f, format!("strnlen{ending}"), text, job.get(Field::Precision).signed_to(Size));
+                begin_text(length.to(Int));
+                f.times(length, || job.emit(Cursor(text, space).take()));
+            });
+        }
         case(b"c", &|| {
             begin_text(f.int(Int, 1));
             job.emit(list.next_argument(Int).to(BYTE));
@@ -326,15 +338,16 @@ fn convert<'a>(f: F<'a>, job: Job<'a>, conversion: V<'a>, size: V<'a>, list: V<'
         let floats: &[u8] = if f.arch == Arch::Avr { b"fFeEgG" } else { b"fFeEgGaA" };
         case(floats, &|| super::format_float::print_argument(f, job, conversion, size.eq(LONG_DOUBLE), list));
         job.set(Field::Width, 0);
-        case(b"n", &|| {
-            let target = list.next_argument(Ptr);
-            for bytes in [1, 2, 4, 8] {
-                f.when(size.eq(bytes), || target.store(job.get(Field::Count).to(Ty::Bits(8 * bytes))));
-            }
-        });
+        case(b"n", &|| store_integer(list.next_argument(Ptr), size, job.get(Field::Count)));
         f.when(conversion.ne(b'%'), || job.emit(b'%'));
         job.emit(conversion);
     });
+}
+
+pub fn store_integer<'a>(target: V<'a>, size: V<'a>, value: V<'a>) {
+    for bytes in [1, 2, 4, 8] {
+        target.f.when(size.min(8).eq(bytes), || target.store(value.to(Ty::Bits(8 * bytes))));
+    }
 }
 
 fn integer_argument<'a>(f: F<'a>, list: V<'a>, size: V<'a>, signed: bool) -> V<'a> {

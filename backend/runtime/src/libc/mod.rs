@@ -1,11 +1,15 @@
 //! A small C library: enough to run self-checking programs that were compiled against glibc's or avr-libc's headers.
 
 mod ctype;
+mod cxx;
+mod files;
 mod format;
 mod format_float;
 mod heap;
 mod memory;
 mod process;
+mod scan;
+mod space;
 mod stdio;
 mod stdlib;
 mod string;
@@ -25,6 +29,7 @@ pub fn add(catalog: &mut Catalog) {
         stdio::add,
         format::add,
         format_float::add,
+        cxx::add,
     ];
     for add in parts {
         add(catalog);

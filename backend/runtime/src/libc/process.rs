@@ -2,7 +2,6 @@
 
 use spillc_ir::Arch;
 
-use super::system::{Call, syscall};
 use crate::catalog::Ty::{Int, Never, Ptr, Size, Void};
 use crate::catalog::{Catalog, nulls};
 use crate::code::{F, V, call};
@@ -14,6 +13,8 @@ const RUN_HANDLERS: &str = "__spillc_run_exit_handlers";
 /// As many as C promises.
 const MAX_HANDLERS: u32 = 32;
 const SIGABRT: i32 = 6;
+/// The stack protector's word. It is no secret, but a copy of text stops at its NUL, its newline or its EOF.
+const CANARY: u32 = 0x0dff_0a00;
 
 pub fn add(catalog: &mut Catalog) {
     catalog.import("main", Int, &[Int, Ptr, Ptr]);
@@ -23,6 +24,7 @@ pub fn add(catalog: &mut Catalog) {
             f.null()
         } else {
             call!(f, "__spillc_set_thread_pointer", f.address("__thread_pointer"));
+            (f.address("__thread_pointer") + crate::canary_offset(f.arch)).store(f.int(Size, CANARY));
             let environment = arguments + (count.to(Size) + 1) * f.word();
             let (entry, end) = (f.var(f.address("__init_array_start")), f.address("__init_array_end"));
             f.times(end.since(entry.get()) >> f.word().ilog2(), || {
@@ -53,15 +55,15 @@ pub fn add(catalog: &mut Catalog) {
     });
     catalog.function("abort", Never, [], |f, []| {
         if !f.is_avr() {
-            syscall(f, Call::Kill, &[syscall(f, Call::GetPid, &[]), f.int(Size, SIGABRT)]);
+            call!(f, "raise", SIGABRT);
         }
         call!(f, "_exit", 128 + SIGABRT);
     });
-    for name in ["__stack_chk_fail", "__cxa_pure_virtual"] {
-        catalog.function(name, Never, [], |f, []| {
-            call!(f, "abort");
-        });
-    }
+    catalog.function("__stack_chk_fail", Never, [], |f, []| _ = call!(f, "abort"));
+    catalog.variable("__stack_chk_guard", |module, arch| {
+        let ty = Size.on(arch, module);
+        module.int(ty, CANARY.into())
+    });
     add_handlers(catalog);
     if catalog.arch == Arch::Avr {
         catalog.function("__assert", Never, [Ptr, Ptr, Int, Ptr], |f, [_, file, line, text]| {

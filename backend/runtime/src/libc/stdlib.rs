@@ -81,15 +81,19 @@ fn heap_sort<'a>(f: F<'a>, base: V<'a>, count: V<'a>, size: V<'a>, order: V<'a>)
     );
 }
 
+pub fn is_space(c: V<'_>) -> V<'_> {
+    c.eq(b' ') | c.within(b'\t', b'\r')
+}
+
 /// The value of a digit in bases up to 36, and more than that for any other byte.
-fn digit_value(byte: V<'_>) -> V<'_> {
+pub fn digit_value(byte: V<'_>) -> V<'_> {
     let letter = (byte | 0x20).within(b'a', b'z').select((byte | 0x20) - (b'a' - 10), 0xff);
     byte.within(b'0', b'9').select(byte - b'0', letter)
 }
 
 fn read_integer<'a>(f: F<'a>, text: V<'a>, end: V<'a>, base: V<'a>, ty: Ty, signed: bool) {
     let (cursor, base) = (f.var(text), f.var(base));
-    f.repeat_while(|| cursor.byte().eq(b' ') | cursor.byte().within(b'\t', b'\r'), || cursor.set(cursor + 1));
+    f.repeat_while(|| is_space(cursor.byte()), || cursor.set(cursor + 1));
     let negative = cursor.byte().eq(b'-');
     f.when(negative | cursor.byte().eq(b'+'), || cursor.set(cursor + 1));
     f.when(cursor.byte().eq(b'0'), || {

@@ -1,12 +1,12 @@
 //! Runs the routines as users get them: compiled and linked by spillc, on each target's emulator.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use spillc::Options;
 use spillc_ir::Arch;
-use spillc_runtime::{Env, closure};
+use spillc_runtime::closure;
 use spillcheck_machine::{Call, Event, Guest, Image, Signature, Watch};
 use spillcheck_testkit::{output, tempdir};
 use spillcheck_toolchain::Toolchain;
@@ -58,7 +58,7 @@ pub fn check(arch: Arch, routines: Vec<Routine>, count: usize) {
     let mut random = fastrand::Rng::with_seed(6);
     for routine in routines {
         let symbol = &routine.symbol;
-        let module = closure([&**symbol], &Env::new(arch));
+        let module = closure([&**symbol], arch);
         let (size, driver, declaration) = (BATCH * RECORD, routine.driver(&module), routine.declaration(&module));
         let text = format!(
             "@records = global [{size} x i8] zeroinitializer
@@ -96,16 +96,40 @@ pub fn small_program(toolchain: Toolchain) {
     assert_eq!(run_program(toolchain, text.as_bytes()), expected);
 }
 
+fn source(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/execution").join(name)
+}
+
+fn clang_ir(toolchain: Toolchain, name: &str, flags: &[&str]) -> Vec<u8> {
+    output(toolchain.clang().args(flags).args(["-w", "-S", "-emit-llvm", "-o-"]).arg(source(name)))
+}
+
+/// What a program prints when GCC builds it, with the target's glibc.
+fn run_with_gcc(toolchain: Toolchain, input: &Path, flags: &[&str]) -> String {
+    let folder = tempdir().unwrap();
+    let program = folder.path().join("program");
+    output(toolchain.gcc().args(flags).args(["-w", "-o"]).args([&program, input]).arg("-lm"));
+    toolchain.emulate(&program, Duration::from_secs(60)).unwrap().stdout
+}
+
 /// A C program that tries the library gives the same with ours as with the target's glibc.
 pub fn library_agrees_with_glibc(toolchain: Toolchain) {
-    let folder = tempdir().unwrap();
-    let (source, program) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/execution/library.c"), folder.path().join("program"));
-    output(toolchain.gcc().args(["-w", "-fno-builtin", "-o"]).args([&program, &source]));
-    let theirs = toolchain.emulate(&program, Duration::from_secs(60)).unwrap().stdout;
-    let ours = run_program(
-        toolchain,
-        &output(toolchain.clang().args(["-w", "-fno-builtin", "-S", "-emit-llvm", "-o-"]).arg(source)),
-    );
-    crate::assert_same_lines(&ours, &theirs);
+    let ours = run_program(toolchain, &clang_ir(toolchain, "library.c", &["-fno-builtin", "-fstack-protector-all"]));
+    crate::assert_same_lines(&ours, &run_with_gcc(toolchain, &source("library.c"), &["-fno-builtin"]));
+}
+
+/// Optimised strict floating point rounds, and raises flags, as GCC's unoptimised code does.
+pub fn environment_agrees_with_gcc(toolchain: Toolchain) {
+    let flags = ["-O2", "-ffp-model=strict", "-fno-math-errno", "-fstack-protector-all"];
+    let module = spillc::read("environment.ll", &clang_ir(toolchain, "environment.c", &flags)).unwrap();
+    let (folder, options) = (tempdir().unwrap(), Options::parse(["-verify-machineinstrs"]).unwrap());
+    let assembly = folder.path().join("environment.s");
+    std::fs::write(&assembly, spillc::compile(&module, &options).unwrap().assembly()).unwrap();
+    let theirs = run_with_gcc(toolchain, &source("environment.c"), &["-frounding-math"]);
+    crate::assert_same_lines(&run_with_gcc(toolchain, &assembly, &[]), &theirs);
+}
+
+pub fn cxx_program(toolchain: Toolchain) {
+    let ir = clang_ir(toolchain, "objects.cc", &["-fno-exceptions", "-fno-rtti", "-fno-builtin"]);
+    assert_eq!(run_program(toolchain, &ir), "made1 made3 made2 4 4 gone gone gone ");
 }

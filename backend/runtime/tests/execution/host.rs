@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use spillc_ir::Arch;
-use spillc_runtime::{Env, closure};
+use spillc_runtime::closure;
 use spillcheck_testkit::{output, tempdir};
 
 use crate::routine::{RECORD, Routine};
@@ -30,7 +30,7 @@ pub fn check(arch: Arch, mut routines: Vec<Routine>, count: usize) {
     // These use the IR's own float instructions, and so cannot pass their operands off as `half`.
     routines
         .retain(|routine| !["__powibf2", "__spillc_lround_bf16", "__spillc_llrint_bf16"].contains(&&*routine.symbol));
-    let module = closure(routines.iter().map(|routine| &*routine.symbol), &Env::new(arch));
+    let module = closure(routines.iter().map(|routine| &*routine.symbol), arch);
     let mut text = module.to_string() + &crate::drivers(&module, &routines);
     let table: Vec<_> = routines.iter().map(|routine| format!("ptr @run.{}", routine.symbol)).collect();
     writeln!(text, "@routines = constant [{} x ptr] [{}]", table.len(), table.join(", ")).unwrap();
@@ -74,8 +74,8 @@ pub fn check(arch: Arch, mut routines: Vec<Routine>, count: usize) {
 /// A C program that tries the library gives the same with ours as with glibc.
 pub fn library_agrees_with_glibc() {
     let folder = tempdir().unwrap();
-    let env = Env::new(Arch::X86_64);
-    let object = compile(&closure(spillc_runtime::symbols(&env), &env).to_string(), folder.path());
+    let arch = Arch::X86_64;
+    let object = compile(&closure(spillc_runtime::symbols(arch), arch).to_string(), folder.path());
     let source = |name: &str| Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/execution").join(name);
     let run = |extra: &[&std::ffi::OsStr]| {
         let program = folder.path().join("program");

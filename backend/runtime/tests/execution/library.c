@@ -1,11 +1,14 @@
 /* Prints what the C library does with many inputs, for comparison between two libraries. */
 #include <complex.h>
 #include <ctype.h>
+#include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define COUNT(array) (sizeof array / sizeof *array)
 #define EACH(i, array) for (unsigned i = 0; i < COUNT(array); i++)
@@ -120,6 +123,54 @@ static void heap(void) {
   printf("%d %d %d\n", !malloc(-1), !malloc(INT64_MAX - 3), !calloc(1ull << 40, 1ull << 40));
 }
 
+static void scanning(void) {
+  static const char *const inputs[] = {"", " ", "12 -0x1f", "017,  99", "+", "abc]-z 5", "12345678", "% 3", "0", "7 q"};
+  static const char *const integers[] = {"%d%i%n", "%o ,%u%n", "%2x%3d%n", "%%%d%*s%i", "%*d%hhi%hn", " %i %c", "q%d"};
+  static const char *const texts[] = {"%s%s", "%3c%2s", "%[]a-c]%[^ ]", "%*[ ]%1[0-9-]%s"};
+  EACH(i, inputs) {
+    EACH(j, integers) {
+      int a = -5, b = -5, c = -5, count = sscanf(inputs[i], integers[j], &a, &b, &c);
+      printf("'%s' '%s': %d %d %d %d\n", inputs[i], integers[j], count, a, b, c);
+    }
+    EACH(j, texts) {
+      char a[20] = "", b[20] = "";
+      int count = sscanf(inputs[i], texts[j], a, b);
+      printf("'%s' '%s': %d '%s' '%s'\n", inputs[i], texts[j], count, a, b);
+    }
+  }
+}
+
+static void files(void) {
+  char *name = tmpnam(0), line[8];
+  long long number;
+  printf("%d", !fopen(name, "r"));
+  printf(" %d\n", errno == ENOENT);
+  FILE *file = fopen(name, "w");
+  fputs("-12345678901 first line\n", file), fclose(file);
+  file = fopen(name, "a+");
+  fputs("end", file), rewind(file);
+  printf("%d\n", fscanf(file, "%lld ", &number));
+  printf("%lld %ld\n", number, ftell(file));
+  while (fgets(line, sizeof line, file)) printf("[%s]", line);
+  printf("%d %d\n", !!feof(file), ferror(file));
+  fseek(file, -3, SEEK_END), ungetc(fgetc(file) + 1, file);
+  printf("%zu %.2s\n", fread(line, 2, 4, file), line);
+  char *mapped = mmap(0, 20, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+  printf("%.4s %d\n", mapped, mmap(0, 20, PROT_READ, MAP_PRIVATE, fileno(file), 1) == MAP_FAILED);
+  printf("%d %d\n", munmap(mapped, 20), fclose(file));
+  printf("%d", remove(name));
+  printf(" %d\n", remove(name));
+}
+
+static volatile int caught;
+static void handler(int number) { caught += number; }
+
+static void signals(void) {
+  printf("%d\n", signal(SIGUSR1, handler) == SIG_DFL);
+  raise(SIGUSR1), raise(SIGUSR1);
+  printf("%d %d %d\n", caught, signal(SIGUSR1, SIG_IGN) == handler, signal(SIGKILL, handler) == SIG_ERR);
+}
+
 __attribute__((constructor)) static void first(void) { puts("constructor"); }
 __attribute__((destructor)) static void last(void) { puts("destructor"); }
 static void earlier(void) { puts("registered first"); }
@@ -127,6 +178,6 @@ static void later(void) { puts("registered second"); }
 
 int main(void) {
   atexit(earlier), atexit(later);
-  formats(), strings(), numbers(), heap();
+  formats(), strings(), numbers(), heap(), scanning(), files(), signals();
   return 0;
 }

@@ -1,4 +1,5 @@
-//! Runs the runtime's routines against outside references. `RUNTIME_CASES` sets the number of cases for each routine.
+//! Runs the runtime's routines against outside references. `RUNTIME_CASES` sets the number of cases for each routine, and
+//! `RUNTIME_ONLY` keeps the routines whose names hold one of its words.
 
 mod elementary;
 mod emulated;
@@ -13,6 +14,10 @@ use routine::Routine;
 use spillc_ir::{Arch, FloatKind, Module};
 use spillcheck_testkit::needs;
 use spillcheck_toolchain::{CLANG, Toolchain};
+
+/// Most of a long run is spent making big numbers.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn drivers(module: &Module, routines: &[Routine]) -> String {
     let distinct: BTreeMap<_, _> = routines.iter().map(|routine| (&routine.symbol, routine)).collect();
@@ -36,14 +41,18 @@ impl Group {
     }
 
     fn routines(self, arch: Arch) -> Vec<Routine> {
-        match self {
+        let mut all = match self {
             Self::Integers => integers::routines(),
             Self::Floats(kind) => floats::routines(kind, arch),
             Self::Elementary => [FloatKind::Float, FloatKind::Double]
                 .into_iter()
                 .flat_map(|kind| elementary::routines(kind, arch))
                 .collect(),
+        };
+        if let Ok(words) = std::env::var("RUNTIME_ONLY") {
+            all.retain(|routine| words.split_whitespace().any(|word| routine.symbol.contains(word)));
         }
+        all
     }
 }
 
@@ -61,10 +70,14 @@ fn main() {
         trials.push(needs(&emulator, format!("spillc::{arch}::small_program"), move || {
             emulated::small_program(toolchain)
         }));
+        let tools = [&[CLANG], &emulator[..]].concat();
+        trials.push(needs(&tools, format!("spillc::{arch}::cxx_program"), move || emulated::cxx_program(toolchain)));
         if arch != Arch::Avr {
             let tools = [CLANG, &toolchain.tool("gcc"), toolchain.emulator()];
             let test = move || emulated::library_agrees_with_glibc(toolchain);
             trials.push(needs(&tools, format!("spillc::{arch}::library_agrees_with_glibc"), test));
+            let test = move || emulated::environment_agrees_with_gcc(toolchain);
+            trials.push(needs(&tools, format!("spillc::{arch}::environment_agrees_with_gcc"), test));
         }
     }
     for group in FloatKind::ALL.iter().copied().map(Group::Floats).chain([Group::Integers, Group::Elementary]) {
