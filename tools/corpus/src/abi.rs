@@ -91,7 +91,7 @@ impl Generator {
         (0..count).map(|index| (format!("[{index}]"), element.clone())).collect()
     }
 
-    fn aggregate(&mut self, depth: u32) -> Type {
+    fn aggregate(&mut self, depth: u32, variadic: bool) -> Type {
         // On AVR, clang passes a structure's fields as separate arguments, which GCC does not. One field is safe.
         let single = self.arch == Arch::Avr && depth == 0;
         let most = if single {
@@ -104,7 +104,7 @@ impl Generator {
         let mut fields: Vec<_> = (0..self.random.usize(1..=most))
             .map(|index| {
                 let field = match self.random.u8(..8) {
-                    kind if depth == 0 && (kind == 0 || single && kind > 3) => self.aggregate(1),
+                    kind if depth == 0 && (kind == 0 || single && kind > 3) => self.aggregate(1, variadic),
                     1 => {
                         let (element, count) = (self.scalar(false), self.random.usize(1..=3));
                         self.named(&element.name, &format!("[{count}]"), Self::elements(&element, count))
@@ -116,7 +116,8 @@ impl Generator {
             .collect();
         let body: String =
             fields.iter().map(|(selector, field)| format!("{} {}; ", field.name, &selector[1..])).collect();
-        let is_union = self.random.u8(..8) == 0;
+        // On x86-64, GCC's own `va_arg` crashes on a union of `long double` and `__int128`: it loads it as if aligned.
+        let is_union = self.random.u8(..8) == 0 && !(variadic && self.arch == Arch::X86_64);
         fields.truncate(if is_union { 1 } else { usize::MAX });
         self.named(&format!("{} {{ {body}}}", if is_union { "union" } else { "struct" }), "", fields)
     }
@@ -124,7 +125,7 @@ impl Generator {
     fn any(&mut self, variadic: bool) -> Type {
         match self.random.u8(..24) {
             // On AVR, clang's `va_arg` expects a pointer to a structure, where its own calls pass the structure.
-            0..6 if self.arch != Arch::Avr || !variadic => self.aggregate(0),
+            0..6 if self.arch != Arch::Avr || !variadic => self.aggregate(0, variadic),
             6 if self.arch != Arch::Avr && !variadic => {
                 let lanes = [("int", Shape::Integer, 4), ("float", Shape::Float, 4), ("double", Shape::Float, 2)];
                 let (name, shape, count) = self.random.choice(lanes).expect("there are types");
