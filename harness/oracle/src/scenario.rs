@@ -25,12 +25,12 @@ impl Datum {
         }
     }
 
-    /// Whether it holds an address within `name`.
-    pub fn mentions(&self, name: &str) -> bool {
+    /// The objects that it holds addresses within.
+    pub(crate) fn objects(&self) -> Vec<&str> {
         match self {
-            Datum::List(members) => members.iter().any(|member| member.mentions(name)),
-            Datum::Address(object, _) => object == name,
-            _ => false,
+            Datum::List(members) => members.iter().flat_map(Datum::objects).collect(),
+            Datum::Address(object, _) => vec![object],
+            _ => Vec::new(),
         }
     }
 }

@@ -20,7 +20,14 @@ const DEFAULT_SECONDS: u64 = 60;
 /// How often a log, which cannot show a bar, gets a line of progress.
 const LOG_SECONDS: u64 = 30;
 
+const EXAMPLES: &str = "\
+Examples:
+  spillcheck fuzz                                            spillc, for a minute
+  spillcheck fuzz --target avr --compiler llc-22 --first
+  spillcheck fuzz --seed 5000000 --programs 1000000          one machine's share of a long run";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Fuzz {
     /// A target, or TARGET:CPU; may be repeated [default: all, each on several CPUs]
     #[arg(long = "target", value_name = "T")]
@@ -59,7 +66,8 @@ fn progress(tally: &Tally, start: Instant) -> String {
     let others: String =
         others.iter().filter(|other| other.0 > 0).map(|(count, label)| format!(", {count} {label}")).collect();
     let rate = tally.started as f64 / seconds;
-    format!("{} passed{others} in {seconds:.1} s ({rate:.0} a second); findings: {}", tally.passed, tally.findings)
+    let (passed, findings, decimals) = (tally.passed, tally.findings, if rate < 10.0 { 2 } else { 0 });
+    format!("{passed} passed{others} in {seconds:.1} s ({rate:.decimals$} a second); findings: {findings}")
 }
 
 impl Fuzz {

@@ -13,9 +13,17 @@ use crate::judge::{Detail, judge};
 use crate::outcome::{Outcome, Setback};
 use crate::suite::{Selection, Suite, Test};
 
+const EXAMPLES: &str = "\
+Examples:
+  spillcheck reduce specs/crc.yaml --target avr --compiler 'llc-22 -O2'
+  spillcheck test reduced --compiler 'llc-22 -O2'            the reduced program, failing
+
+Exit status: 1 if a test failed and was reduced, 0 if none fails, 2 if none could be judged or reduced.";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Reduce {
-    /// A spec whose program is one .ll file; its first failing test is reduced
+    /// A spec whose program is one file of IR, C or Rust; its first failing test is reduced
     spec: PathBuf,
     /// Only this target, or TARGET:CPU; may be repeated
     #[arg(long = "target", value_name = "T")]
@@ -37,18 +45,21 @@ pub(super) struct Reduce {
 /// The finding behind a test, if it fails. That it is known to fail makes no difference.
 fn find(test: &Test) -> Result<Option<Finding>, Setback> {
     let (spec, program) = (&test.spec, Program::of(&test.spec)?);
-    let [input @ crate::build::Input { language: Language::Ir, .. }] = &program.inputs[..] else {
-        let problem = spec.programs[0].problem("only a program of one .ll file can be reduced");
-        return Err(problem
-            .note("make one with `clang -S -emit-llvm` or `rustc --emit=llvm-ir`, and `llvm-link -S`")
-            .into());
-    };
     let built = Built::new(&program, &test.target, &test.compiler);
-    let outcome = built.map_or_else(Outcome::from, |built| judge(spec, test.case(), &built, Detail::default()));
+    let outcome = built.map_or_else(Outcome::from, |built| {
+        judge(spec, test.case(), &built, Detail { terse: true, ..Detail::default() })
+    });
     let build = Build { target: test.target.clone(), compiler: test.compiler.clone(), flags: spec.flags.clone() };
     match build.verdict(outcome) {
         Verdict::Passed => Ok(None),
-        Verdict::Failed(failure) => Finding::of_case(spec, test.case(), input, build, &failure).map(Some),
+        Verdict::Failed(failure) => {
+            let cannot = |why: String| spec.programs[0].problem(format!("cannot reduce: {why}"));
+            if !test.compiler.accepts(Language::Ir) {
+                return Err(cannot(format!("`{}` does not compile LLVM IR", test.compiler.command)).into());
+            }
+            let module = Built::module_of(&program, &test.target, &test.compiler).map_err(cannot)?;
+            Finding::of_case(spec, test.case(), module, build, &failure).map(Some)
+        }
         Verdict::TooLarge => Err(test.case().name.problem("the program does not fit the device").into()),
         Verdict::Unjudged(problem) => Err(problem.into()),
     }
@@ -66,7 +77,7 @@ impl Reduce {
                 Ok(None) => passed += 1,
                 Err(setback) => _ = obstacle.get_or_insert_with(|| setback.problem().render(Some(&test.spec.source))),
                 Ok(Some(finding)) => {
-                    say(format_args!("reducing {} from {} lines", test.name, finding.subject.text.lines().count()));
+                    say(format_args!("reducing {} from {} lines", test.name, finding.lines()));
                     // Its own name could overwrite the user's files.
                     let name = format!("{}-reduced", spec.file_stem().unwrap_or_default().to_string_lossy());
                     finding.save(&out, &name)?;

@@ -12,7 +12,7 @@ use spillc_ir::Arch;
 use spillcheck_machine::Target;
 use spillcheck_oracle::{Subject, generate};
 
-use super::failure::{Build, Failure, SMALL_RAM, Verdict};
+use super::failure::{Build, Failure, SMALL_RAM, Verdict, WRONG_RESULT};
 use super::finding::Finding;
 use crate::build::{Compiler, Family};
 use crate::problem::Problem;
@@ -77,8 +77,8 @@ pub(crate) struct Tally {
     distinct: BTreeSet<(Arch, String, BTreeSet<&'static str>)>,
     /// The seeds that are being compiled or run, since when.
     running: BTreeMap<u64, Instant>,
-    /// Findings that are saved but not yet reduced, with their names.
-    backlog: VecDeque<(String, Finding)>,
+    /// Findings that are saved but not yet reduced, with their seeds.
+    backlog: VecDeque<(u64, Finding)>,
     reducing_time: Duration,
     /// Summaries that have not been shown yet.
     news: Vec<String>,
@@ -86,6 +86,16 @@ pub(crate) struct Tally {
 
 fn lock(tally: &Mutex<Tally>) -> MutexGuard<'_, Tally> {
     tally.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn name(seed: u64, finding: &Finding) -> String {
+    let words = finding.failure.kind.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+    format!("{}-{}-{seed}", finding.subject.arch, words.take(4).collect::<Vec<_>>().join("-").to_lowercase())
+}
+
+/// Whether a reduced miscompilation is worth a change of symptom. A wrong result is the easiest kind to read.
+fn is_long(finding: &Finding) -> bool {
+    finding.failure.phase == Phase::Run && finding.lines() > if finding.failure.kind == WRONG_RESULT { 20 } else { 12 }
 }
 
 impl Campaign {
@@ -233,33 +243,39 @@ impl Campaign {
         {
             return Ok(());
         }
-        let words: Vec<&str> =
-            kind.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).take(4).collect();
-        let name = format!("{arch}-{}-{seed}", words.join("-").to_lowercase());
-        finding.save(&self.out, &name)?;
-        match finding.failure.phase {
-            Phase::Run => lock(tally).backlog.push_back((name, finding)),
-            _ => lock(tally).backlog.push_front((name, finding)),
-        }
+        finding.save(&self.out, &name(seed, &finding))?;
+        let mut tally = lock(tally);
+        // What does not compile is quick to reduce, and so is a short program.
+        let effort = |finding: &Finding| (finding.failure.phase == Phase::Run, finding.lines());
+        let place = tally.backlog.partition_point(|(_, other)| effort(other) <= effort(&finding));
+        tally.backlog.insert(place, (seed, finding));
         Ok(())
     }
 
     /// Replaces a saved finding by its reduction, or drops it if it is like another. When time is up, one of the same
     /// kind is like enough.
-    fn reduce(&self, (name, finding): (String, Finding), is_late: bool, shared: &Mutex<Tally>) {
-        let (arch, kind, start) = (finding.subject.arch, finding.failure.kind.clone(), Instant::now());
-        if is_late && lock(shared).distinct.iter().any(|known| (known.0, &known.1) == (arch, &kind)) {
-            return Finding::discard(&self.out, &name);
+    fn reduce(&self, (seed, finding): (u64, Finding), is_late: bool, shared: &Mutex<Tally>) {
+        let (arch, first_name, start) = (finding.subject.arch, name(seed, &finding), Instant::now());
+        if is_late && lock(shared).distinct.iter().any(|known| (known.0, &known.1) == (arch, &finding.failure.kind)) {
+            return Finding::discard(&self.out, &first_name);
         }
-        let reduced = catch_unwind(AssertUnwindSafe(|| finding.reduce(REDUCTION_TIME)));
+        let reduced = catch_unwind(AssertUnwindSafe(|| match finding.reduce(REDUCTION_TIME) {
+            long if is_long(&long) => long.reduce_to_any_symptom(REDUCTION_TIME),
+            short => short,
+        }));
         let mut tally = lock(shared);
         tally.reducing_time += start.elapsed();
         let saved = match reduced {
-            Ok(finding) if !tally.distinct.insert((arch, kind, finding.operations())) => {
-                return Finding::discard(&self.out, &name);
+            Ok(finding) if !tally.distinct.insert((arch, finding.failure.kind.clone(), finding.operations())) => {
+                return Finding::discard(&self.out, &first_name);
             }
-            Ok(finding) => finding.save(&self.out, &name).map(|spec| finding.summary(&spec)),
-            Err(panic) => Err(format!("the reducer crashed on {name}: {}", crate::panic_message(&*panic))),
+            Ok(finding) => finding.save(&self.out, &name(seed, &finding)).map(|spec| {
+                if name(seed, &finding) != first_name {
+                    Finding::discard(&self.out, &first_name);
+                }
+                finding.summary(&spec)
+            }),
+            Err(panic) => Err(format!("the reducer crashed on {first_name}: {}", crate::panic_message(&*panic))),
         };
         tally.findings += 1;
         match saved {
@@ -276,7 +292,7 @@ impl Campaign {
             problem: Problem::new("the compiler does not finish"),
         };
         let (arch, finding) = (subject.arch, Finding { subject, build, failure });
-        let saved = finding.save(&self.out, &format!("{arch}-hang-{seed}"));
+        let saved = finding.save(&self.out, &name(seed, &finding));
         let mut tally = lock(tally);
         tally.failures.insert((arch, "hang".into()), 1);
         tally.findings += 1;

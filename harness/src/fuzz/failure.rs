@@ -15,6 +15,10 @@ use crate::spec::{Flags, Phase, Spec};
 /// With this much RAM or less, a generated program may rightly run out of stack.
 pub(super) const SMALL_RAM: u32 = 2048;
 
+pub(super) const WRONG_RESULT: &str = "wrong result";
+
+const ENDLESS: &str = "limit fault";
+
 /// How a program is built.
 #[derive(Clone)]
 pub(crate) struct Build {
@@ -31,6 +35,14 @@ pub(crate) struct Failure {
     pub problem: Problem,
 }
 
+impl Failure {
+    /// Whether `other` may take its place in a reduction. A run that does not end is slow to judge and says little, so
+    /// that gives way to any other symptom.
+    pub fn admits(&self, other: &Failure) -> bool {
+        other.kind == self.kind || self.kind == ENDLESS && other.phase == Phase::Run
+    }
+}
+
 pub(crate) enum Verdict {
     Passed,
     Failed(Failure),
@@ -41,19 +53,33 @@ pub(crate) enum Verdict {
 
 impl Build {
     pub fn check(&self, subject: &Subject) -> Verdict {
+        self.check_with(subject, Detail { terse: true, ..Detail::default() })
+    }
+
+    /// What goes wrong, with the instructions that led to it.
+    pub fn explain(&self, subject: &Subject) -> Option<Problem> {
+        match self.check_with(subject, Detail::default()) {
+            Verdict::Failed(failure) => Some(failure.problem),
+            _ => None,
+        }
+    }
+
+    fn check_with(&self, subject: &Subject, detail: Detail) -> Verdict {
         let outcome = || {
             let text = spec_text::spec("program.ll", &self.target, &self.flags, subject.run.as_ref());
             let spec = Spec::parse(Source::new("program.yaml", text))?;
             let program =
                 Program { flags: self.flags.clone(), ..Program::new([Input::ir("program.ll", subject.text.as_str())]) };
-            Ok::<_, Setback>(judge(
-                &spec,
-                &spec.cases[0],
-                &Built::new(&program, &self.target, &self.compiler)?,
-                Detail::default(),
-            ))
+            Ok::<_, Setback>(judge(&spec, &spec.cases[0], &Built::new(&program, &self.target, &self.compiler)?, detail))
         };
         self.verdict(outcome().unwrap_or_else(Outcome::from))
+    }
+
+    /// The same build by a spillc that gets `subject` right, if there is one.
+    pub fn second_opinion(&self, subject: &Subject) -> Option<Build> {
+        let compilers = ["spillc -O0", "spillc -O2"].into_iter().flat_map(str::parse::<Compiler>);
+        let mut builds = compilers.map(|it| Build { compiler: Arc::new(it), flags: Flags::default(), ..self.clone() });
+        builds.find(|build| matches!(build.check(subject), Verdict::Passed))
     }
 
     pub fn verdict(&self, outcome: Outcome) -> Verdict {
@@ -78,7 +104,9 @@ fn kind(phase: Phase, problem: &Problem) -> String {
     let message = problem.message.lines().next().unwrap_or_default();
     if phase == Phase::Run {
         let fault = message.split_once("faulted (").and_then(|(_, rest)| rest.split_once(')'));
-        return fault.map_or_else(|| "wrong result".into(), |(kind, _)| format!("{kind} fault"));
+        // A program that checks itself ends in one of these ways when it gets a wrong value.
+        let fault = fault.filter(|(kind, _)| !["abort", "panic"].contains(kind));
+        return fault.map_or_else(|| WRONG_RESULT.into(), |(kind, _)| format!("{kind} fault"));
     }
     // A crash of LLVM has no message, but names its pass.
     let mut lines = problem.notes.iter().flat_map(|note| note.lines());

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use spillcheck_oracle::{Subject, interpret};
+use spillc_ir::Module;
+use spillcheck_oracle::{End, Subject, interpret};
 
 use super::failure::{Build, Failure, Verdict};
 use super::scenario::Reader;
 use super::{STEPS, spec_text};
-use crate::build::{Family, Input};
+use crate::build::Family;
 use crate::outcome::Setback;
 use crate::problem::Problem;
 use crate::process;
@@ -28,13 +29,11 @@ impl Finding {
     pub fn of_case(
         spec: &Spec,
         case: &Case,
-        input: &Input,
+        module: Module,
         build: Build,
         failure: &Failure,
     ) -> Result<Finding, Setback> {
-        let (name, arch) = (input.path.display().to_string(), build.target.arch);
-        let text = crate::problem::read_text(&input.path, 512 << 20)?;
-        let module = spillc::read(&name, text.as_bytes()).map_err(|error| error.to_string())?;
+        let arch = build.target.arch;
         let run = Reader { spec, module: &module, arch }.scenario(case).and_then(|scenario| {
             let behaviour =
                 interpret(&module, arch, &scenario, STEPS).map_err(|stop| case.name.problem(stop.to_string()))?;
@@ -52,13 +51,28 @@ impl Finding {
             _ if failure.phase == Phase::Run => Err(cannot(
                 "the compiled code does what the IR says, so the case fails on a budget or a wrong expectation",
             )),
-            _ => Err(cannot("the failure goes away without the module's metadata and attributes")),
+            _ => Err(cannot("the failure goes away once the program is IR without metadata")),
         }
     }
 
-    pub fn reduce(mut self, allowed: Duration) -> Finding {
+    /// Shrinks the program while it fails in the same way.
+    pub fn reduce(self, allowed: Duration) -> Finding {
+        self.reduce_while(allowed, Failure::admits)
+    }
+
+    /// Shrinks a miscompiled program while it goes wrong in any way. A smashed stack has many symptoms, and the first
+    /// one seen may need much of the program.
+    pub fn reduce_to_any_symptom(self, allowed: Duration) -> Finding {
+        self.reduce_while(allowed, |_, failure| failure.phase == Phase::Run)
+    }
+
+    /// The interpreter does not know all that an edit can break, such as the room on a device's stack. So a compiler that
+    /// got the program right must go on doing so.
+    fn reduce_while(mut self, allowed: Duration, is_alike: fn(&Failure, &Failure) -> bool) -> Finding {
+        let sound = (self.failure.phase == Phase::Run).then(|| self.build.second_opinion(&self.subject)).flatten();
+        let is_fair = |it: &Subject| sound.as_ref().is_none_or(|sound| matches!(sound.check(it), Verdict::Passed));
         let mut still_fails = |candidate: &Subject| match self.build.check(candidate) {
-            Verdict::Failed(failure) if failure.kind == self.failure.kind => {
+            Verdict::Failed(failure) if is_alike(&self.failure, &failure) && is_fair(candidate) => {
                 self.failure = failure;
                 true
             }
@@ -66,6 +80,10 @@ impl Finding {
         };
         self.subject = spillcheck_oracle::reduce(self.subject, Instant::now() + allowed, &mut still_fails);
         self
+    }
+
+    pub fn lines(&self) -> usize {
+        self.subject.text.lines().count()
     }
 
     /// The operations that the program uses. Reduced findings of one kind that share these are taken for one bug.
@@ -81,18 +99,27 @@ impl Finding {
         let version = compiler.version().map_or_else(String::new, |version| format!(" {version}"));
         let mut command = compiler.command.clone();
         if matches!(compiler.family, Family::Spillc | Family::Llc) {
-            let words = [format!("-mtriple={}", target.arch.triple()), format!("-mcpu={}", target.cpu())];
+            let (triple, cpu) = (target.arch.triple(), target.cpu());
+            let words = [format!("-mtriple={triple}"), format!("-mcpu={cpu}"), "-filetype=obj".into()];
             command += &format!(
                 " {}",
                 process::shell_line(words.into_iter().chain(flags.llc.clone()).chain([format!("{name}.ll")]))
             );
         }
-        let call =
-            self.subject.run.as_ref().and_then(|run| run.0.call.as_ref()).filter(|_| self.failure.phase == Phase::Run);
-        let call = call.map_or_else(String::new, |call| {
-            format!("Calling {}, with the memory that {name}.yaml gives:\n", spec_text::call(call))
+        let run = self.subject.run.as_ref().filter(|_| self.failure.phase == Phase::Run);
+        let right = run.map_or_else(String::new, |(scenario, behaviour)| {
+            let call = scenario.call.as_ref().map_or_else(|| "main".into(), spec_text::call);
+            let given = if scenario.memory.is_empty() { "" } else { ", with the memory that the spec gives," };
+            let end = match &behaviour.end {
+                End::Returned(Some(value)) if value.is_definite() => format!("return {}", spec_text::datum(value)),
+                End::Returned(_) => "return".into(),
+                End::Exited(status) => format!("exit with {status}"),
+                End::Aborted => "abort".into(),
+            };
+            format!("{call}{given} should {end}, as in {name}.yaml. Instead:\n")
         });
-        let problem = &self.failure.problem;
+        let explained = run.and_then(|_| self.build.explain(&self.subject));
+        let problem = explained.as_ref().unwrap_or(&self.failure.problem);
         let notes = problem.notes.iter().flat_map(|note| note.lines()).filter(|line| !line.starts_with("$ ")).take(40);
         let said: Vec<&str> = [problem.message.as_str()].into_iter().chain(notes).collect();
         // Indented blocks keep any text as text.
@@ -104,7 +131,7 @@ impl Finding {
             compiler.program(),
             block(&command),
             block(&self.subject.text),
-            block(&(call + &said.join("\n"))),
+            block(&(right + &said.join("\n"))),
         )
     }
 
@@ -126,7 +153,7 @@ impl Finding {
 
     /// What it is, where it is, and how to see it again.
     pub fn summary(&self, spec: &Path) -> String {
-        let (Build { target, compiler, .. }, lines) = (&self.build, self.subject.text.lines().count());
+        let (Build { target, compiler, .. }, lines) = (&self.build, self.lines());
         let again =
             process::shell_line(["spillcheck", "test", &spec.to_string_lossy(), "--compiler", &compiler.command]);
         let message = self.failure.problem.message.lines().next().unwrap_or_default();

@@ -25,6 +25,7 @@ pub fn trials() -> Vec<Trial> {
         there_may_be_nothing_to_reduce,
         the_oracle_blames_no_compiler_for_a_bad_program,
         llc_runs_out_of_registers["llc-22"],
+        c_that_does_not_compile_is_reduced["clang-22", "llc-22"],
     ];
     // Only a debug build can plant a fault.
     all.extend(planted.into_iter().map(|trial| trial.with_ignored_flag(!cfg!(debug_assertions))));
@@ -90,4 +91,16 @@ fn llc_runs_out_of_registers() {
     project.run("fuzz --target avr --compiler llc-22 --seed 7 --programs 1").exits(1).says("ran out of registers");
     project.run("test findings --compiler llc-22").exits(1).says("ran out of registers");
     project.run("test findings").exits(0);
+}
+
+fn c_that_does_not_compile_is_reduced() {
+    let source = "struct node { struct node *next; };\n\
+                  struct node *make(void);\n\
+                  int square(int x) { return x * x; }\n\
+                  void link(void) { struct node *node = make(); node->next = node + 1; }\n";
+    let spec = "program: list.c\ntargets: [avr]\ncases: [{name: compiles, run: false}]\n";
+    let project = Project::new(&[("list.c", source), ("list.yaml", spec)]);
+    project.run("reduce list.yaml --compiler llc-22").exits(1).says("ran out of registers");
+    let reduced = project.read("reduced/list-reduced.ll");
+    assert!(reduced.lines().count() <= 10 && !reduced.contains("square"), "{reduced}");
 }

@@ -86,6 +86,10 @@ impl<'a> Machine<'a> {
         let frame = Frame { function: Some(function), args, values: vec![Val::VOID; body.insts.len()] };
         let result = self.deeper(|this| this.execute(global, body, frame))?;
         self.unwind(height);
+        if self.profile.as_ref().is_some_and(|profile| !profile.results.contains_key(&global)) {
+            let datum = self.datum(signature.ret.ty, &result);
+            self.profile.get_or_insert_default().results.insert(global, datum);
+        }
         if signature.ret.has(ParamFlags::NOUNDEF) && result.has_poison() && self.end.is_none() {
             return Err(undefined("poison is returned as `noundef`"));
         }
@@ -181,6 +185,8 @@ impl<'a> Machine<'a> {
             }
             Assume if arg(0).require("an assumption of")? == 0 => return Err(undefined("a false assumption")),
             Assume | VaEnd | Prefetch | NoAliasScopeDecl | DoNothing | SideEffect | FakeUse | VarAnnotation => {}
+            // A program must mean the same with either answer.
+            IsConstant => return Ok(Val::int(0)),
             Trap if self.end.is_none() => self.end = Some(End::Aborted),
             Expect | ExpectWithProbability | ThreadLocalAddress | ArithmeticFence => return Ok(args[0].1.clone()),
             GcResult | GcRelocate => {

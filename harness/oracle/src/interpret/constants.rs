@@ -41,6 +41,7 @@ impl Machine<'_> {
         for (variable, id) in variables().zip(self.globals.clone()) {
             if let Some(initializer) = variable.and_then(|variable| variable.initializer) {
                 self.initialize(id, 0, initializer)?;
+                self.memory[id].written = false;
             }
         }
         for region in &scenario.memory {
@@ -143,7 +144,8 @@ impl Machine<'_> {
             (_, None) => scalar.known().map_or(Datum::Any, Datum::Int),
             (_, Some(id)) => {
                 let object = &self.memory[id];
-                let has_symbol = object.global.is_none_or(|global| !self.module[global].linkage.is_local());
+                let is_local = object.global.is_some_and(|global| self.module[global].linkage.is_local());
+                let has_symbol = !is_local || self.awaited.is_some();
                 let name = object.name.clone().filter(|_| has_symbol && self.module.types.address_space(ty).is_some());
                 name.map_or(Datum::Any, |name| Datum::Address(name, signed(scalar.bits, self.pointer_bits) as i64))
             }

@@ -54,6 +54,8 @@ pub(super) struct Object {
     pub align: u64,
     pub constant: bool,
     pub freed: bool,
+    /// Since it got its initial contents.
+    pub written: bool,
     /// Whether its final contents are part of the behaviour.
     pub visible: bool,
     /// What the pages that were never written hold.
@@ -116,6 +118,10 @@ impl Memory {
         Ok(id)
     }
 
+    pub fn ids(&self) -> impl Iterator<Item = ObjectId> + use<> {
+        (1..=self.objects.len() as u32).filter_map(NonZeroU32::new).map(ObjectId)
+    }
+
     /// Makes every byte undefined.
     pub fn forget(&mut self, id: ObjectId) {
         self.bytes -= PAGE * std::mem::take(&mut self[id].pages).iter().flatten().count();
@@ -168,6 +174,7 @@ impl Memory {
         if object.constant {
             return Err(undefined("a store to a constant"));
         }
+        object.written = true;
         object.pages.resize(object.pages.len().max((start + bytes.len()).div_ceil(PAGE)), None);
         for (byte, at) in bytes.zip(start..) {
             object.pages[at / PAGE].get_or_insert_with(|| {

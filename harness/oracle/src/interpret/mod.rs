@@ -10,6 +10,7 @@ pub(crate) mod integer;
 mod libc;
 mod memory;
 mod operations;
+mod snapshot;
 mod value;
 
 use std::fmt;
@@ -21,6 +22,7 @@ use spillc_ir::{
 };
 
 use self::memory::{Byte, Memory, ObjectId};
+pub(crate) use self::snapshot::{Moment, Snapshot, snapshot};
 use self::value::{Scalar, Val};
 use crate::{Behaviour, Call, Datum, End, Scenario, StubCall, mask};
 
@@ -64,8 +66,17 @@ pub(crate) type Site = (Global, Inst);
 pub(crate) struct Profile {
     pub values: FxHashMap<Site, Datum>,
     pub arguments: FxHashMap<Global, Vec<Datum>>,
-    /// Where each terminator went the last time.
-    pub targets: FxHashMap<Site, Block>,
+    pub results: FxHashMap<Global, Datum>,
+    /// How often each block ran, in all.
+    pub visits: FxHashMap<(Global, Block), u64>,
+    pub targets: FxHashMap<Site, Target>,
+}
+
+/// Where a terminator went the last time.
+pub(crate) struct Target {
+    pub to: Block,
+    /// It went elsewhere too.
+    pub varies: bool,
 }
 
 /// Runs a scenario for at most `steps` instructions.
@@ -110,6 +121,9 @@ struct Machine<'a> {
     calls: Vec<StubCall>,
     stdout: Vec<u8>,
     profile: Option<Profile>,
+    /// When to stop and take the snapshot.
+    awaited: Option<Moment>,
+    snapshot: Option<Snapshot>,
     /// If present, a broken flag is listed here instead of making poison.
     lies: Option<Vec<(Site, Flags)>>,
 }
@@ -140,6 +154,8 @@ impl<'a> Machine<'a> {
             calls: Vec::new(),
             stdout: Vec::new(),
             profile: None,
+            awaited: None,
+            snapshot: None,
             lies: None,
         }
     }
@@ -244,6 +260,8 @@ impl<'a> Machine<'a> {
         let (mut from, mut block, mut entering) = (Block::ENTRY, Block::ENTRY, Vec::new());
         loop {
             self.spend(body.block_insts(block).len() as u64)?;
+            self.profile.iter_mut().for_each(|profile| *profile.visits.entry((global, block)).or_default() += 1);
+            self.arrive((global, block), from, body, &frame)?;
             // A block's phis all read before any of them is written.
             for inst in body.block_insts(block) {
                 let Op::Phi(incoming) = body[inst].op else { break };
@@ -264,7 +282,11 @@ impl<'a> Machine<'a> {
                     }
                     op if op.is_terminator() => {
                         target = self.branch(&frame, body, op)?;
-                        self.profile.iter_mut().for_each(|profile| _ = profile.targets.insert((global, inst), target));
+                        if let Some(profile) = &mut self.profile {
+                            let last = profile.targets.get(&(global, inst));
+                            let varies = last.is_some_and(|last| last.varies || last.to != target);
+                            profile.targets.insert((global, inst), Target { to: target, varies });
+                        }
                         break;
                     }
                     _ => self.step(&frame, body, inst)?,

@@ -1,47 +1,76 @@
 //! Shrinks a program for as long as it still fails and is still defined.
 //!
-//! Each kind of edit is tried on all its places at once, then on halves, and so on down to single places. A candidate is
-//! printed, read back, which verifies it, and interpreted, which gives its new right behaviour. Only then is the
-//! compiler asked.
+//! A round cuts each pass's list of edits into some number of parts, and tries each part. The number doubles whenever a
+//! round gains little, until every edit is tried by itself. A candidate is printed, read back, which verifies it, and
+//! interpreted, which gives its new right behaviour. Only then is the compiler asked.
 
 mod edit;
+mod passes;
+mod plain;
 mod tidy;
 
+use std::hash::BuildHasher;
 use std::time::Instant;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use self::edit::{Draft, Edit, PASSES};
+use self::edit::{Draft, Edit};
+use self::passes::{POLISHING, Pass, SHRINKING, Way};
 use crate::interpret::{Profile, profile};
-use crate::{Scenario, Subject, interpret};
-
-const COARSE_PARTS: usize = 8;
+use crate::{Datum, Subject, interpret};
 
 struct Reducer<'a> {
     best: Subject,
+    size: Size,
     profile: Profile,
-    /// Whether the failure outlives the removal of dead code.
-    sweep: bool,
-    tried: FxHashSet<(String, String)>,
+    /// Whether the failure outlives the removal of dead code, and of unused variables.
+    sweeps: [bool; 2],
+    /// The hashes of the candidates that the compiler has seen.
+    tried: FxHashSet<u64>,
     still_fails: &'a mut dyn FnMut(&Subject) -> bool,
     deadline: Instant,
 }
 
-/// The smallest program found by `deadline` of which `still_fails` holds, as it must of `subject`.
-pub fn reduce(subject: Subject, deadline: Instant, still_fails: &mut dyn FnMut(&Subject) -> bool) -> Subject {
-    let profile = profile_of(&subject);
-    let mut reducer =
-        Reducer { best: subject, profile, sweep: true, tried: FxHashSet::default(), still_fails, deadline };
-    // Coarse rounds take large bites cheaply, and leave the costly search for single places less to do.
-    while reducer.round(COARSE_PARTS) || reducer.round(usize::MAX) {}
-    reducer.best
+/// Every accepted edit lowers this, so reduction ends.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Size {
+    lines: usize,
+    /// A call allows more edits than a run from `main` does.
+    runs_from_main: bool,
+    params: usize,
+    /// The characters of the text, and about those of the scenario.
+    detail: usize,
 }
 
-/// Every accepted edit lowers this, so reduction ends.
-fn size(subject: &Subject) -> (usize, usize, usize) {
-    let (module, definitions) = (&subject.module, || subject.module.definitions());
-    let insts = definitions().map(|(_, _, body)| body.insts.len()).sum();
-    (insts, definitions().map(|(_, function, _)| module[function.signature].params.len()).sum(), subject.text.len())
+impl Size {
+    fn of(Subject { module, text, run, .. }: &Subject) -> Size {
+        let functions = module.globals.values().filter_map(|data| data.as_function());
+        let scenario = run.as_ref().map(|run| &run.0);
+        let bytes = scenario.iter().flat_map(|it| &it.memory).flat_map(|region| &region.bytes);
+        let args = scenario.iter().flat_map(|it| &it.call).flat_map(|call| &call.args);
+        let digits = args.map(|arg| if let Datum::Int(bits) = arg { 128 - bits.leading_zeros() as usize } else { 0 });
+        Size {
+            lines: text.lines().count(),
+            runs_from_main: scenario.is_some_and(|scenario| scenario.call.is_none()),
+            params: functions.map(|function| module[function.signature].params.len()).sum(),
+            detail: text.len() + bytes.map(|&byte| 1 + usize::from(byte != 0)).chain(digits).sum::<usize>(),
+        }
+    }
+}
+
+/// The smallest program found by `deadline` of which `still_fails` holds, as it must of `subject`.
+pub fn reduce(subject: Subject, deadline: Instant, still_fails: &mut dyn FnMut(&Subject) -> bool) -> Subject {
+    let (profile, size, tried) = (profile_of(&subject), Size::of(&subject), FxHashSet::default());
+    let mut reducer = Reducer { best: subject, size, profile, sweeps: [true; 2], tried, still_fails, deadline };
+    loop {
+        reducer.converge(SHRINKING);
+        let before = reducer.size;
+        reducer.converge(POLISHING);
+        // A parameter that became a constant may let more lines go.
+        if (reducer.size.lines, reducer.size.params) == (before.lines, before.params) {
+            return reducer.best;
+        }
+    }
 }
 
 /// An edit may make a loop endless, so a candidate gets little more time than the program took.
@@ -56,63 +85,75 @@ fn profile_of(subject: &Subject) -> Profile {
 }
 
 impl Reducer<'_> {
-    /// Tries every pass, on at most about `parts` parts of its places, and says whether anything was gained.
-    fn round(&mut self, parts: usize) -> bool {
-        let before = size(&self.best);
-        for (pass, in_bulk) in PASSES {
-            self.sweep = true;
-            let is_clean = self.candidate(&[]).is_some_and(|swept| size(&swept) >= size(&self.best));
-            self.sweep = is_clean || self.attempt(&[]);
-            self.run(pass, in_bulk, parts);
-        }
-        size(&self.best) < before
+    fn is_late(&self) -> bool {
+        Instant::now() >= self.deadline
     }
 
-    fn run(&mut self, pass: edit::Pass, in_bulk: bool, parts: usize) {
-        let mut edits = pass(&self.best, &self.profile);
-        let mut chunk = if in_bulk { edits.len() } else { 1 };
-        while chunk > 0 && edits.len() / chunk <= parts {
-            let mut start = 0;
-            while start < edits.len() && Instant::now() < self.deadline {
-                match self.attempt(&edits[start..edits.len().min(start + chunk)]) {
-                    true => edits = pass(&self.best, &self.profile),
-                    false => start += chunk,
-                }
+    /// Runs ever finer rounds, until one that tried every edit by itself gains nothing.
+    fn converge(&mut self, passes: &[Pass]) {
+        let mut parts = 1usize;
+        while !self.is_late() {
+            let (before, mut was_thorough) = (self.size, true);
+            self.choose_sweeps();
+            passes.iter().for_each(|pass| was_thorough &= self.run(pass, parts));
+            if was_thorough && self.size == before {
+                return;
             }
-            chunk = (chunk / 2).min(edits.len());
+            if 4 * self.size.lines > 3 * before.lines {
+                parts = parts.saturating_mul(2);
+            }
         }
+    }
+
+    fn choose_sweeps(&mut self) {
+        for sweeps in [[true, true], [false, true], [true, false]] {
+            self.sweeps = sweeps;
+            if self.candidate(&[]).is_some_and(|swept| Size::of(&swept) >= self.size) || self.attempt(&[]) {
+                return;
+            }
+        }
+        self.sweeps = [false; 2];
+    }
+
+    /// Says whether it tried every edit by itself.
+    fn run(&mut self, pass: &Pass, parts: usize) -> bool {
+        let mut edits = (pass.edits)(&self.best, &self.profile);
+        let (step, length) = match pass.way {
+            Way::Together => (edits.len().div_ceil(parts), edits.len().div_ceil(parts)),
+            Way::Alone(tries) => (edits.len().div_ceil(parts.saturating_mul(tries)), 1),
+        };
+        // Successive rounds sample different edits.
+        let mut start = (step - length.min(step)) / 2;
+        while start < edits.len() && !self.is_late() {
+            match self.attempt(&edits[start..edits.len().min(start + length)]) {
+                true => edits = (pass.edits)(&self.best, &self.profile),
+                false => start += step,
+            }
+        }
+        step <= 1
     }
 
     fn attempt(&mut self, edits: &[Edit]) -> bool {
-        let Some(candidate) = self.candidate(edits).filter(|candidate| size(candidate) < size(&self.best)) else {
-            return false;
-        };
-        let key = (candidate.text.clone(), format!("{:?}", candidate.run.as_ref().map(|run| &run.0.call)));
-        let is_better = Instant::now() < self.deadline && self.tried.insert(key) && (self.still_fails)(&candidate);
+        let Some(candidate) = self.candidate(edits) else { return false };
+        let size = Size::of(&candidate);
+        let key = || FxBuildHasher.hash_one((&candidate.text, format!("{:?}", candidate.run.as_ref().map(|it| &it.0))));
+        let is_better = size < self.size && self.tried.insert(key()) && (self.still_fails)(&candidate);
         if is_better {
-            (self.profile, self.best) = (profile_of(&candidate), candidate);
+            (self.profile, self.size, self.best) = (profile_of(&candidate), size, candidate);
         }
         is_better
     }
 
     fn candidate(&self, edits: &[Edit]) -> Option<Subject> {
         let mut draft = Draft::new(&self.best, &self.profile);
-        edits.iter().for_each(|edit| _ = draft.apply(edit));
-        let (module, scenario) = draft.finish(self.sweep);
-        let is_wanted = |name: &str| scenario.as_ref().is_some_and(|scenario| mentions(scenario, name));
-        let text = tidy::without_unused_globals(&module.to_string(), self.sweep, &is_wanted);
-        // A variable that is still used cannot go, or the program would not link.
-        let declared = |module: &spillc_ir::Module| {
-            module.globals.values().filter(|data| data.as_variable().is_some() && data.is_declaration()).count()
-        };
-        let module = spillc_ir::parse(&text).ok().filter(|module| declared(module) <= declared(&self.best.module))?;
+        if edits.iter().filter_map(|edit| draft.apply(edit)).count() == 0 && !edits.is_empty() {
+            return None;
+        }
+        let [code, variables] = self.sweeps;
+        let (module, mut scenario) = draft.finish(code);
+        let (module, text) = tidy::without_unused_symbols(&module, scenario.as_mut(), variables)?;
         let run = match scenario.zip(self.best.run.as_ref()) {
-            Some((mut scenario, (_, before))) => {
-                scenario.stubs.retain(|stub| module.find_global(&stub.name).is_some());
-                let whole = scenario.clone();
-                scenario
-                    .memory
-                    .retain(|region| module.find_global(&region.name).is_some() || mentions(&whole, &region.name));
+            Some((scenario, (_, before))) => {
                 let behaviour = interpret(&module, self.best.arch, &scenario, allowance(before.steps)).ok()?;
                 Some((scenario, behaviour))
             }
@@ -120,11 +161,4 @@ impl Reducer<'_> {
         };
         Some(Subject { arch: self.best.arch, module, text, run })
     }
-}
-
-/// Whether the program is handed an address within `name`.
-fn mentions(scenario: &Scenario, name: &str) -> bool {
-    let args = scenario.before.iter().chain(&scenario.call).flat_map(|call| &call.args);
-    let stored = scenario.memory.iter().flat_map(|region| &region.pointers).map(|pointer| &pointer.1);
-    args.chain(stored).chain(scenario.stubs.iter().flat_map(|stub| &stub.returns)).any(|datum| datum.mentions(name))
 }

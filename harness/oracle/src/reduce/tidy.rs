@@ -1,11 +1,13 @@
 //! Clears away what an edit leaves behind: unreachable blocks, needless phis and jumps, dead code and unused globals.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spillc_ir::{Block, BlockData, Body, Bundle, Incoming, Inst, Module, Op, Position, Type, Value};
+use spillc_ir::{Block, BlockData, Body, Bundle, Flags, Incoming, Inst, InstData, Module, Op, Position, Type, Value};
 
-/// The predecessor on each edge into each reachable block.
-fn predecessors(body: &Body) -> FxHashMap<Block, Vec<Block>> {
-    let (mut found, mut work) = (FxHashMap::from_iter([(Block::ENTRY, Vec::new())]), vec![Block::ENTRY]);
+use crate::{Datum, Scenario};
+
+/// The predecessor on each edge into each block that can be reached from `start`.
+pub(super) fn predecessors(body: &Body, start: Block) -> FxHashMap<Block, Vec<Block>> {
+    let (mut found, mut work) = (FxHashMap::from_iter([(start, Vec::new())]), vec![start]);
     while let Some(block) = work.pop() {
         for successor in body.successors(block) {
             work.extend((!found.contains_key(&successor)).then_some(successor));
@@ -36,7 +38,7 @@ pub(super) fn rebuild(
     mut replaced: FxHashMap<Inst, Value>,
     sweep: bool,
 ) -> Body {
-    let edges = predecessors(old);
+    let edges = predecessors(old, Block::ENTRY);
     let incoming = |block: Block, list: spillc_ir::List<Incoming>| {
         let from = move |pred: &Block| old[list].iter().copied().find(|entry| entry.block == *pred);
         edges[&block].iter().filter_map(from)
@@ -125,24 +127,95 @@ fn copy_lists(op: &mut Op, old: &Body, new: &mut Body) {
     }
 }
 
-/// The symbols in a line that our printer wrote, without quotes.
-fn symbols(line: &str) -> impl Iterator<Item = &str> {
-    line.split('@').skip(1).filter_map(|rest| match rest.strip_prefix('"') {
+/// Makes each `invoke` a call and a jump. That renumbers the instructions.
+pub(super) fn invokes_to_calls(body: &mut Body) {
+    let (old, mut numbers) = (std::mem::take(&mut body.insts), Vec::new());
+    for block in body.blocks.values_mut() {
+        let start = body.insts.next_key();
+        for &data in &old.values().as_slice()[block.start.as_u32() as usize..block.end.as_u32() as usize] {
+            numbers.push(body.insts.next_key());
+            if let Op::Invoke { call, normal, .. } = data.op {
+                body.insts.push(InstData { op: Op::Call(call), ..data });
+                body.insts.push(InstData { op: Op::Br(normal), ty: Type::VOID, flags: Flags::empty() });
+            } else {
+                body.insts.push(data);
+            }
+        }
+        *block = BlockData { start, end: body.insts.next_key() };
+    }
+    body.map_values(|value| value.as_inst().map_or(value, |inst| numbers[inst.as_u32() as usize].into()));
+}
+
+/// The names that follow `sigil` in a line that our printer wrote, without quotes.
+fn names(line: &str, sigil: char) -> impl Iterator<Item = &str> {
+    line.split(sigil).skip(1).filter_map(|rest| match rest.strip_prefix('"') {
         Some(quoted) => quoted.split('"').next(),
         None => rest.split(|c: char| !c.is_ascii_alphanumeric() && !"-$._".contains(c)).next(),
     })
 }
 
-/// A printed module without the declarations, and with `variables` the variables, that nothing names. A module cannot
-/// lose a global in place, since its number is in use, but in the text each is one line.
-pub(super) fn without_unused_globals(text: &str, variables: bool, is_wanted: &dyn Fn(&str) -> bool) -> String {
-    let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
-    text.lines().flat_map(symbols).for_each(|symbol| *uses.entry(symbol).or_default() += 1);
-    let is_unused = |line: &str| {
-        let is_variable =
-            line.starts_with('@') && !line.starts_with("@llvm.") && (variables || line.contains(" = external "));
-        let is_unnamed = symbols(line).next().is_some_and(|own| uses[own] == 1 && !is_wanted(own));
-        line.starts_with("source_filename") || (is_variable || line.starts_with("declare ")) && is_unnamed
+/// The symbol that a line declares or, with `variables`, defines as a variable.
+fn owner(line: &str, variables: bool) -> Option<&str> {
+    let is_variable = line.starts_with('@') && (variables || line.contains(" = external "));
+    let can_go = is_variable && !line.starts_with("@llvm.global_") || line.starts_with("declare ");
+    names(line, '@').next().filter(|_| can_go)
+}
+
+/// What the program is handed, other than through memory.
+fn handed(scenario: &Scenario) -> impl Iterator<Item = &Datum> {
+    let args = scenario.before.iter().chain(&scenario.call).flat_map(|call| &call.args);
+    args.chain(scenario.stubs.iter().flat_map(|stub| &stub.returns))
+}
+
+/// Whether the program is handed an address within `name`.
+pub(super) fn mentions(scenario: &Scenario, name: &str) -> bool {
+    let stored = scenario.memory.iter().flat_map(|region| &region.pointers).map(|pointer| &pointer.1);
+    handed(scenario).chain(stored).any(|datum| datum.objects().contains(&name))
+}
+
+/// The module and its text without the declarations, and with `variables` the variables, that no function can reach.
+/// The scenario loses its unused stubs and buffers. A module cannot lose a global in place, since its number is in use,
+/// but in the text each is one line.
+pub(super) fn without_unused_symbols(
+    module: &Module,
+    scenario: Option<&mut Scenario>,
+    variables: bool,
+) -> Option<(Module, String)> {
+    let text = module.to_string();
+    // What each symbol refers to. `None` stands for all that stays in any case.
+    let mut uses: FxHashMap<Option<&str>, Vec<&str>> = FxHashMap::default();
+    text.lines().for_each(|line| uses.entry(owner(line, variables)).or_default().extend(names(line, '@')));
+    let whole = scenario.as_deref().cloned().unwrap_or_default();
+    uses.entry(None).or_default().extend(handed(&whole).flat_map(Datum::objects));
+    for region in &whole.memory {
+        uses.entry(Some(&region.name)).or_default().extend(region.pointers.iter().flat_map(|it| it.1.objects()));
+    }
+    let (mut work, mut live) = (vec![None], FxHashSet::default());
+    while let Some(user) = work.pop() {
+        work.extend(uses.remove(&user).into_iter().flatten().filter(|&used| live.insert(used)).map(Some));
+    }
+    if let Some(scenario) = scenario {
+        scenario.stubs.retain(|stub| live.contains(&stub.name[..]));
+        scenario.memory.retain(|region| live.contains(&region.name[..]));
+    }
+    let is_used = |line: &&str| {
+        owner(line, variables).is_none_or(|own| live.contains(own)) && !line.starts_with("source_filename")
     };
-    text.lines().filter(|line| !is_unused(line)).flat_map(|line| [line, "\n"]).collect()
+    let module =
+        spillc_ir::parse(&text.lines().filter(is_used).flat_map(|line| [line, "\n"]).collect::<String>()).ok()?;
+    // Printing it again drops the groups that are now empty.
+    let text = without_unused_types(&module.to_string());
+    Some((module, text))
+}
+
+/// Going backwards, every use of a type is met before its definition.
+fn without_unused_types<'a>(text: &'a str) -> String {
+    let mut used = FxHashSet::default();
+    let is_kept = |line: &&'a str| {
+        let is_kept = !line.starts_with('%') || names(line, '%').next().is_some_and(|own| used.contains(own));
+        used.extend(names(line, '%').filter(|_| is_kept));
+        is_kept
+    };
+    let kept: Vec<&str> = text.lines().rev().filter(is_kept).collect();
+    kept.into_iter().rev().flat_map(|line| [line, "\n"]).collect()
 }
