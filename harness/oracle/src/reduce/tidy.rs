@@ -202,7 +202,7 @@ pub(super) fn without_unused_symbols(
         owner(line, variables).is_none_or(|own| live.contains(own)) && !line.starts_with("source_filename")
     };
     let module =
-        spillc_ir::parse(&text.lines().filter(is_used).flat_map(|line| [line, "\n"]).collect::<String>()).ok()?;
+        spillc_ir::parse(text.lines().filter(is_used).flat_map(|line| [line, "\n"]).collect::<String>()).ok()?;
     // Printing it again drops the groups that are now empty.
     let text = without_unused_types(&module.to_string());
     Some((module, text))
