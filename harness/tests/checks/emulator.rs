@@ -16,6 +16,8 @@ const X86: &[Hazard] = &[
     // LOCK BTS on registers: as the first bytes of a function, and further on.
     (".byte 0xf0, 0x0f, 0xab, 0xc8", "not an instruction"),
     ("nop; .byte 0x66, 0xf0, 0x0f, 0xba, 0xe8, 1", "not an instruction"),
+    ("mov $0x80000000, %eax; pcmpestri $9, %xmm1, %xmm0", "cannot judge: the emulator cannot execute `pcmpestri"),
+    ("pcmpistri $12, %xmm1, %xmm0", "cannot judge: the emulator cannot execute `pcmpistri"),
     ("hlt", "privileged"),
     ("vaddps %xmm1, %xmm2, %xmm0", "cannot judge: the emulator cannot execute `vaddps"),
     ("vmovups %ymm1, %ymm0", "cannot judge: the emulator cannot execute `vmovups"),

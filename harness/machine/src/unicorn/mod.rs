@@ -9,6 +9,7 @@ pub(crate) mod linux;
 mod nans;
 mod observe;
 mod pages;
+mod placement;
 mod raw;
 mod s390x;
 mod x86;
@@ -233,7 +234,8 @@ impl Engine {
         })?;
         raw::limit_translations(&cpu)?;
         // The default TLB is several times slower, and cannot run s390x code that is not writable.
-        cpu.ctl_set_tlb_type(TlbType::VIRTUAL)?;
+        // As the first real request, this also maps the buffer of translated code.
+        placement::near_our_code(raw::TRANSLATION_BYTES as usize, || cpu.ctl_set_tlb_type(TlbType::VIRTUAL))?;
         // With an empty list of exits, a run has no `until` address to look up and invalidate.
         cpu.ctl_exits_enable()?;
         for (frames, protection) in [(pages::CODE_FRAMES, Prot::ALL), (pages::DATA_FRAMES, Prot::READ | Prot::WRITE)] {

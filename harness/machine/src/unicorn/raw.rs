@@ -10,7 +10,7 @@ use unicorn_engine::{ControlType, HookType, uc_ctl, uc_engine, uc_error, uc_hook
 use super::{Cpu, blocks};
 
 /// Unicorn reserves 1 GiB for translated code unless told otherwise.
-const TRANSLATION_BYTES: u32 = 16 << 20;
+pub const TRANSLATION_BYTES: u32 = 16 << 20;
 
 fn version() -> (u8, u8, u8) {
     // SAFETY: both out-parameters may be null.

@@ -236,7 +236,7 @@ impl Isa for X86 {
     }
 
     fn inspect(&self, step: &mut Step) -> Outcome {
-        Core { it: self.decoder(&step.code, step.pc).decode(), step, x86: self }.check_alignment()
+        Core { it: self.decoder(&step.code, step.pc).decode(), step, x86: self }.inspect()
     }
 
     fn float_operation(&self, step: &mut Step) -> Option<nans::Operation> {

@@ -74,7 +74,7 @@ fn around(_: Arch, form: &str) -> String {
         "larl %r8,table; larl %r12,work; lghi %r7,{RECORDS}
         8: mvc 0({RECORD_BYTES},%r12),0(%r8); lgr %r9,%r12; lghi %r10,4; lay %r11,5080(%r12)
         lg %r0,0(%r9); lg %r1,96(%r9); lmg %r2,%r4,8(%r9); vl %v0,32(%r9); vl %v2,48(%r9); vl %v4,64(%r9); vl %v6,80(%r9)
-        lg %r5,104(%r9); tmll %r5,3
+        vl %v1,64(%r9); vl %v3,0(%r9); lg %r5,104(%r9); tmll %r5,3
         {form}
         ipm %r5; stg %r5,104(%r12); stg %r0,0(%r12); stg %r1,96(%r12); stmg %r2,%r4,8(%r12)
         vst %v0,32(%r12); vst %v2,48(%r12); vst %v4,64(%r12)

@@ -83,6 +83,26 @@ pub fn handler(it: Instruction) -> Option<Handler> {
         },
         // ICMH with gaps in its mask.
         0xeb80 if !matches!(it.nibble(12), 0 | 1 | 2 | 3 | 4 | 6 | 8 | 12 | 15) => insert_high,
+        // CHRL and CGHRL, for which Unicorn loads more than a halfword.
+        0xc605 => |core| compare_relative(core, Low),
+        0xc604 => |core| compare_relative(core, Whole),
+        // RNSBG, ROSBG and RXSBG that only test.
+        0xec54 | 0xec56 | 0xec57 if it.bits(16, 1) == 1 => test_selected_bits,
+        // LZRF.
+        0xe33b => |core| operand(core, 4).map(|word| core.set_part(core.it.nibble(8), Low, word & !0xff)),
+        // LCBB.
+        0xe727 if it.nibble(32) <= 6 => |core| {
+            let block = 64 << core.it.nibble(32);
+            let count = (block - core.indexed() % block).min(16);
+            core.set_part(core.it.nibble(8), Low, count as i64);
+            core.set_cc(if count == 16 { 0 } else { 3 });
+            Ok(())
+        },
+        // LDER.
+        0xb324 => |core| {
+            core.set_fpr(core.it.nibble(24), core.fpr(core.it.nibble(28)) >> 32 << 32);
+            Ok(())
+        },
         // BIC.
         0xe347 => |core| {
             if core.holds(8) {
@@ -175,6 +195,25 @@ fn logic(core: &mut Core, operation: fn(i64, i64) -> i64) -> Outcome {
 fn select(core: &mut Core, part: Part, mask: u32, otherwise: u32) -> Outcome {
     let source = core.it.nibble(if core.holds(mask) { 28 } else { otherwise });
     core.set_part(core.it.nibble(24), part, core.part(source, part));
+    Ok(())
+}
+
+fn compare_relative(core: &mut Core, part: Part) -> Outcome {
+    let halfword = signed(core.load(core.it.target(core.step.pc, 32), 2)? as u64, 16);
+    core.set_cc([1, 0, 2][(core.part(core.it.nibble(8), part).cmp(&halfword) as i8 + 1) as usize]);
+    Ok(())
+}
+
+fn test_selected_bits(core: &mut Core) -> Outcome {
+    let [start, end, rotation] = [18, 26, 34].map(|first| core.it.bits(first, 6) as u32);
+    let (from_start, to_end) = (u64::MAX >> start, u64::MAX << (63 - end));
+    let (a, b) = (core.gpr(core.it.nibble(8)), core.gpr(core.it.nibble(12)).rotate_left(rotation));
+    let result = match core.it.opcode() {
+        0xec54 => a & b,
+        0xec56 => a | b,
+        _ => a ^ b,
+    };
+    core.set_cc((result & if start <= end { from_start & to_end } else { from_start | to_end } != 0).into());
     Ok(())
 }
 

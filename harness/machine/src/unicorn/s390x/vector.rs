@@ -1,4 +1,4 @@
-//! The vector loads, stores and integer operations of z14 and z15.
+//! The vector loads, stores and integer operations of z14 and z15, and those of z13 that Unicorn gets wrong.
 
 use super::instruction::{Core, Instruction};
 use super::{Handler, specification};
@@ -53,6 +53,20 @@ pub fn handler(it: Instruction) -> Option<Handler> {
             Ok(())
         },
         (0xe63d | 0xe63f, _) => |core| core.store(core.based(16), rightmost_bytes(core), core.vector(32)),
+        // VSTL, for which Unicorn asks for all the bytes of a length over 16.
+        (0xe73f, _) => |core| {
+            let len = (core.gpr(core.it.nibble(12)) as u32).min(15) + 1;
+            core.store(core.based(16), len as usize, core.vector(8) >> (128 - 8 * len))
+        },
+        // VISTR of more than bytes.
+        (0xe75c, 1 | 2) => |core| {
+            let (source, bits) = (core.vector(12), element_bits(core.it));
+            let end = (0..128 / bits).find(|&index| element(source, bits, index) == 0);
+            if core.it.nibble(24) & 1 != 0 {
+                core.set_cc(if end.is_some() { 0 } else { 3 });
+            }
+            finish(core, source & !end.map_or(0, |index| mask(128 - bits * index)))
+        },
         // VPOPCT of more than bytes.
         (0xe750, 1..=3) => |core| {
             let (source, bits) = (core.vector(12), element_bits(core.it));

@@ -129,11 +129,18 @@ pub fn compute(mnemonic: Mnemonic, top: Extended, second: Extended, round: Round
     };
     let other = if takes_two(mnemonic) { second } else { top };
     let rounded = |result: Real| match result.0 {
-        _ if top.is_nan() || other.is_nan() => (top + other).value,
+        _ if top.is_nan() || other.is_nan() => nan(top, other),
         it if it.is_nan() => -Extended::NAN,
         it => it.convert_r(round, &mut false).value,
     };
     Some(results.into_iter().map(rounded).collect())
+}
+
+/// What x87 makes of two operands of which one is a NaN. Of two, it takes a quiet one, and then the larger payload.
+pub fn nan(a: Extended, b: Extended) -> Extended {
+    let rank = |it: &Extended| (it.is_nan(), it.to_bits() as u64, !it.is_negative());
+    let chosen = std::cmp::max_by_key(a, b, rank);
+    (chosen + chosen).value
 }
 
 pub fn takes_two(mnemonic: Mnemonic) -> bool {

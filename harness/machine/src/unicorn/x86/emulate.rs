@@ -46,7 +46,11 @@ pub fn is_suspect(it: &Instruction, bits: u32) -> bool {
         Cmpxchg => bits == 64 && operand_bits(it) == 32,
         Idiv => matches!(operand_bits(it), 16 | 32),
         Fld => has_memory(it) && it.memory_size().size() < 10,
-        Fisttp | Fprem | Fprem1 => true,
+        Fisttp | Fprem | Fprem1 | Fscale | Fxtract | Fbstp => true,
+        // Its search for a substring misses some.
+        _ if has_lengths(it) || matches!(it.mnemonic(), Pcmpistri | Pcmpistrm) => it.immediate8() & 0xc == 0xc,
+        // It overwrites the source while it still reads it.
+        Phaddw | Phaddd | Phaddsw | Phsubw | Phsubd | Phsubsw => it.op0_register() == it.op1_register(),
         _ => is_elementary(it),
     }
 }
@@ -59,12 +63,15 @@ fn is_elementary(it: &Instruction) -> bool {
     is_trigonometric(it) || elementary::takes_two(it.mnemonic()) || it.mnemonic() == Mnemonic::F2xm1
 }
 
+/// Whether it takes the lengths of two strings from AX and DX.
+pub fn has_lengths(it: &Instruction) -> bool {
+    matches!(it.mnemonic(), Mnemonic::Pcmpestri | Mnemonic::Pcmpestri64 | Mnemonic::Pcmpestrm | Mnemonic::Pcmpestrm64)
+}
+
 pub fn needs_alignment(it: &Instruction) -> bool {
     use Mnemonic::*;
-    let is_exempt = matches!(
-        it.mnemonic(),
-        Movups | Movupd | Movdqu | Lddqu | Pcmpestri | Pcmpestri64 | Pcmpestrm | Pcmpestrm64 | Pcmpistri | Pcmpistrm
-    );
+    let is_exempt =
+        has_lengths(it) || matches!(it.mnemonic(), Movups | Movupd | Movdqu | Lddqu | Pcmpistri | Pcmpistrm);
     it.memory_size().size() == 16 && has_memory(it) && it.encoding() == EncodingKind::Legacy && !is_exempt
 }
 
@@ -161,7 +168,19 @@ impl Core<'_, '_, '_> {
         self.step.set(R::EFLAGS, kept | flags | others);
     }
 
-    pub fn check_alignment(&self) -> Outcome {
+    pub fn inspect(&self) -> Outcome {
+        if !has_lengths(&self.it) {
+            return self.check_alignment();
+        }
+        // Unicorn keeps a length's magnitude in an `int`, and dies if that is negative.
+        let is_wide = matches!(self.it.mnemonic(), Mnemonic::Pcmpestri64 | Mnemonic::Pcmpestrm64);
+        let length =
+            |name| if is_wide { self.step.get(self.number(name)) as i64 } else { self.register(name) as i32 as i64 };
+        let fits = [Register::EAX, Register::EDX].into_iter().all(|name| length(name).unsigned_abs() < 1 << 31);
+        if fits { Ok(()) } else { Err(cannot_execute(&self.it)) }
+    }
+
+    fn check_alignment(&self) -> Outcome {
         let address = self.address();
         if address.is_multiple_of(16) {
             return Ok(());
@@ -206,6 +225,10 @@ impl Core<'_, '_, '_> {
             Mnemonic::Fld => self.push::<Double>(),
             Mnemonic::Fisttp => self.truncate(),
             Mnemonic::Fprem | Mnemonic::Fprem1 => self.remainder(),
+            Mnemonic::Fscale => self.scale(),
+            Mnemonic::Fxtract => self.extract(),
+            Mnemonic::Phaddw | Mnemonic::Phaddsw | Mnemonic::Phsubw | Mnemonic::Phsubsw => self.horizontal(16),
+            Mnemonic::Phaddd | Mnemonic::Phsubd => self.horizontal(32),
             _ if is_elementary(&self.it) => self.elementary(),
             _ => Err(cannot_execute(&self.it)),
         }
@@ -260,6 +283,52 @@ impl Core<'_, '_, '_> {
         Ok(())
     }
 
+    /// Both operands are the same register, so both halves of the result are the same.
+    fn horizontal(&mut self, bits: u32) -> Outcome {
+        let source = self.operand(0)?;
+        let lane = |at: u32| ((source >> at << (128 - bits)) as i128) >> (128 - bits);
+        let combine = |a: i128, b: i128| match self.it.mnemonic() {
+            Mnemonic::Phaddsw => (a + b).clamp(i16::MIN.into(), i16::MAX.into()),
+            Mnemonic::Phsubsw => (a - b).clamp(i16::MIN.into(), i16::MAX.into()),
+            Mnemonic::Phaddw | Mnemonic::Phaddd => a + b,
+            _ => a - b,
+        };
+        let place = |at: u32| (combine(lane(2 * at), lane(2 * at + bits)) as u128 & mask(bits)) << at;
+        let half: u128 = (0..64).step_by(bits as usize).map(place).sum();
+        self.set_result(half << 64 | half)
+    }
+
+    fn rounding(&self) -> Round {
+        ROUNDINGS[(self.step.get(R::FPCW) >> 10 & 3) as usize]
+    }
+
+    fn scale(&mut self) -> Outcome {
+        let (value, power) = (self.stack(0), self.stack(1));
+        let result = match power {
+            _ if value.is_nan() || power.is_nan() => elementary::nan(value, power),
+            _ if power.is_finite() => value.scalbn_r(power.to_i128(17).value as i32, self.rounding()),
+            _ => Some((value * if power.is_negative() { Extended::ZERO } else { power }).value)
+                .filter(|product| !product.is_nan())
+                .unwrap_or(-Extended::NAN),
+        };
+        self.set_long(R::ST0 as i32, result.to_bits());
+        Ok(())
+    }
+
+    fn extract(&mut self) -> Outcome {
+        let value = self.stack(0);
+        let (exponent, significand) = match value {
+            _ if value.is_nan() => ((value + value).value, (value + value).value),
+            _ if value.is_zero() => (-Extended::INFINITY, value),
+            _ if value.is_infinite() => (Extended::INFINITY, value),
+            _ => (Extended::from_i128(value.ilogb().into()).value, value.scalbn(-value.ilogb())),
+        };
+        self.set_long(R::ST0 as i32, exponent.to_bits());
+        self.move_top(true, Status::OK);
+        self.set_long(R::ST0 as i32, significand.to_bits());
+        Ok(())
+    }
+
     fn stack(&self, n: i32) -> Extended {
         Extended::from_bits(self.long(R::ST0 as i32 + n))
     }
@@ -302,7 +371,7 @@ impl Core<'_, '_, '_> {
         if is_too_large {
             return Ok(());
         }
-        let round = ROUNDINGS[(self.step.get(R::FPCW) >> 10 & 3) as usize];
+        let round = self.rounding();
         let results =
             elementary::compute(mnemonic, top, self.stack(1), round).ok_or_else(|| cannot_execute(&self.it))?;
         (0..=u8::from(elementary::takes_two(mnemonic))).for_each(|_| self.move_top(false, Status::OK));
@@ -318,7 +387,7 @@ impl Core<'_, '_, '_> {
         let (a, b) = (self.stack(0), self.stack(1));
         let mut word = self.step.get(R::FPSW) & !CONDITIONS;
         let result = if a.is_nan() || b.is_nan() {
-            (a + b).value
+            elementary::nan(a, b)
         } else if a.is_infinite() || b.is_zero() {
             word |= INVALID;
             -Extended::NAN

@@ -110,7 +110,8 @@ impl Known {
 pub fn review(x86: &X86, code: &[u8], block: Range<u64>) -> Review {
     let instructions = || x86.decoder(code, block.start).into_iter().take_while(|it| it.ip() < block.end);
     let floats = instructions().filter(|it| emulate::float_shape(it).is_some()).map(|it| it.ip()).collect();
-    let mut review = Review { floats, ..Review::default() };
+    let watched = instructions().filter(emulate::has_lengths).map(|it| it.ip()).collect();
+    let mut review = Review { floats, watched, ..Review::default() };
     if !instructions().any(|it| emulate::needs_alignment(&it) || emulate::is_suspect(&it, x86.bits)) {
         return review;
     }
