@@ -98,12 +98,15 @@ fn angle(y: Real, x: Real) -> Real {
 }
 
 fn sine_and_cosine(x: Real) -> (Real, Real) {
+    if !x.0.is_finite() {
+        return (Real(Quad::NAN), Real(Quad::NAN));
+    }
     let turns = (x / constant(SHORT_HALF_PI)).0.round_to_integral(Round::NearestTiesToEven).value;
     let rest = if turns.is_zero() { x } else { Real((-turns).mul_add(constant(SHORT_HALF_PI).0, x.0).value) };
     let sine = series(rest, |term, n| -(term * rest * rest) / int(2 * n * (2 * n + 1)));
     let cosine = series(int(1), |term, n| -(term * rest * rest) / int(2 * n * (2 * n - 1)));
     let quadrants = [(sine, cosine), (cosine, -sine), (-sine, -cosine), (-cosine, sine)];
-    if x.0.is_finite() { quadrants[turns.to_i128(128).value.rem_euclid(4) as usize] } else { (x - x, x - x) }
+    quadrants[turns.to_i128(128).value.rem_euclid(4) as usize]
 }
 
 /// What an instruction leaves in place of its operands, the top of the stack last. `None` where no result is defined.
