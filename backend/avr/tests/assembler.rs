@@ -65,6 +65,7 @@ fn runaway_assembly_is_stopped() {
     let cases = [
         (format!(".rept 30000\n.byte {}0\n.endr", "0,".repeat(99)), "more than fits"),
         (format!("a0 = x - y\n{doublings}x: y:\n.rept 100000\n.byte a14\n.endr"), "too many others"),
+        (".macro next\n.section s\\@\n.endm\n.rept 100000\nnext\n.endr".into(), "at most 10000 sections"),
     ];
     for (text, message) in cases {
         let error = error("atmega328p", &text);

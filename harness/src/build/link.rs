@@ -117,7 +117,8 @@ impl Built {
             // With no start-up code to refer to them, the linker would not mark the constructors for the machine.
             roots: if arch == Arch::Avr { AVR_CONSTRUCTORS } else { CONSTRUCTORS }.into(),
             entry: linkage.whole.then_some(spillc::ENTRY),
-            keep_debug: self.ir.len() < self.program.inputs.len(),
+            keep_debug: self.ir.len() < self.program.inputs.len()
+                || self.program.flags.c.iter().any(|flag| flag.starts_with("-g")),
             ..Link::new(arch, cpu)
         };
         let failed = |why: String| Setback::Failed(Phase::Link, Problem::new(format!("cannot link: {why}")));

@@ -51,7 +51,7 @@ pub(super) const SPEC: Shape = Shape {
         (
             "program",
             SCALARS,
-            "Files to build, relative to the spec: .ll .c .rs .s .o .a, a linked ELF or a Cargo.toml.",
+            "Files to build, relative to the spec: .ll .c .cpp .rs .s .o .a, a linked ELF or a Cargo.toml.",
         ),
         ("include", SCALARS, "Folders to search for C headers."),
         ("flags", Kind::Shape("flags"), "Extra words for each tool's command line."),

@@ -18,7 +18,7 @@ pub fn trials() -> Vec<Trial> {
         run_passes_output_and_status_on,
         a_program_is_built_once_by_a_template["llc-22"],
         c_runs_under_every_compiler["clang-22", "llc-22", GCCS[0], GCCS[1], GCCS[2], GCCS[3]],
-        a_fault_in_c_names_its_line["clang-22", GCCS[0], GCCS[1], GCCS[2], GCCS[3]],
+        a_fault_in_c_names_its_line["clang-22", "llc-22", GCCS[0], GCCS[1], GCCS[2], GCCS[3]],
         avr_programs_print_with_or_without_a_stream["clang-22", "avr-gcc"],
         cpp_is_called_through_its_c_interface["clang-22", "llc-22", "avr-g++"],
         progmem_works_or_is_refused["clang-22", "avr-gcc"],
@@ -205,6 +205,8 @@ fn a_fault_in_c_names_its_line() {
             ran.omits("IR line");
         }
     }
+    project.write("s.yaml", spec.replace("cases", "flags: {c: -g}, cases"));
+    project.run("test s.yaml --target avr --compiler llc-22").exits(1).says("(poke.c:3)");
 }
 
 fn avr_programs_print_with_or_without_a_stream() {

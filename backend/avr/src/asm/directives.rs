@@ -8,6 +8,8 @@ use super::source::{self, Statement};
 use super::symbols::{Definition, Symbol};
 use super::{Assembler, Fallible, HoleKind};
 
+const MAX_SECTIONS: usize = 10_000;
+
 /// What only matters to listings and debuggers.
 const IGNORED: &[&str] = &[
     ".arch", ".endfunc", ".extern", ".file", ".func", ".ident", ".list", ".loc", ".nolist", ".print", ".stabd",
@@ -189,6 +191,9 @@ impl Assembler<'_> {
             *group = source::name(rest.next().ok_or("expected the name of a group")?)?;
         }
         section.align = if section.flags & SHF_EXECINSTR == 0 { 1 } else { 2 };
+        if self.sections.len() > MAX_SECTIONS {
+            return Err(format!("there may be at most {MAX_SECTIONS} sections"));
+        }
         let key = (name.to_owned(), section.comdat.clone());
         let id = *self.sections.entry(key).or_insert_with(|| self.object.add_section(section));
         self.previous = std::mem::replace(&mut self.section, id);
