@@ -19,6 +19,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![cfg_attr(
+    not(all(target_arch = "x86_64", feature = "translate")),
+    expect(dead_code, reason = "some facts about instructions serve only the translator")
+)]
+
 mod firmware;
 mod io;
 mod isa;

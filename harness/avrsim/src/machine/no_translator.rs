@@ -4,7 +4,7 @@ use super::Machine;
 use crate::isa::cpu::Outcome;
 
 #[derive(Default)]
-pub(super) struct Translator;
+pub(super) struct Translator {}
 
 impl Machine {
     pub(super) fn forget_translations(&mut self) {}
