@@ -43,7 +43,7 @@ pub enum Op {
     /// `a, amount -> result`, to the left, modulo the width. Optional.
     Rotate,
     /// `high, low, amount -> result`: the high half of the pair shifted left, or the low half of it shifted right, modulo
-    /// the width. A constant amount is always to the left. Optional.
+    /// the width. Optional.
     Funnel {
         left: bool,
     },

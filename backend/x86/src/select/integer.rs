@@ -217,12 +217,13 @@ impl Select<'_, '_> {
 
     pub(super) fn funnel(&mut self, left: bool, args: &[Value], result: Value) {
         let (size, to, high, low) = (self.size(result), self.cx.def(result), self.reg(args[0]), self.reg(args[1]));
+        let ([by_constant, by_cl], shifted, other) =
+            if left { ([X::ShldImm, X::Shld], high, low) } else { ([X::ShrdImm, X::Shrd], low, high) };
         if let Some(amount) = self.func.unsigned(args[2]) {
-            self.emit(X::ShldImm, size, &[low, to], high).imm = (amount % (8 * u64::from(size))) as i64;
+            self.emit(by_constant, size, &[other, to], shifted).imm = (amount % (8 * u64::from(size))) as i64;
         } else {
             let amount = self.reg(self.amount(args[2], size));
-            let (row, shifted, other) = if left { (X::Shld, high, low) } else { (X::Shrd, low, high) };
-            self.emit(row, size, &[amount, other, to], shifted);
+            self.emit(by_cl, size, &[amount, other, to], shifted);
         }
     }
 
