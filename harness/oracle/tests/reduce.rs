@@ -65,3 +65,25 @@ fn a_whole_program_becomes_one_call() {
     assert_eq!(reduced.text.lines().count(), 4);
     assert_eq!(reduced.run.unwrap().0, Scenario::calling("scale", Vec::new()));
 }
+
+#[test]
+fn a_failure_that_needs_a_needless_phi_still_shrinks() {
+    let text = "
+        define i8 @f(i8 %a, i1 %which) {
+        entry:
+          %square = mul i8 %a, %a
+          %cube = mul i8 %square, %a
+          br i1 %which, label %other, label %join
+        other:
+          br label %join
+        join:
+          %same = phi i8 [4, %entry], [4, %other]
+          %sum = add i8 %cube, %same
+          ret i8 %sum
+        }";
+    let module = spillc_ir::parse(text).unwrap();
+    let subject = Subject { arch: Arch::Avr, text: module.to_string(), module, run: None };
+    let mut fails = |subject: &Subject| subject.text.contains("= phi ");
+    let reduced = reduce(subject, Instant::now() + Duration::from_secs(600), &mut fails);
+    assert!(fails(&reduced) && !reduced.text.contains("= mul "), "{}", reduced.text);
+}

@@ -82,17 +82,17 @@ impl<'a> Draft<'a> {
         Draft { module, scenario, original, profile, callees, removed, replaced }
     }
 
-    /// With `sweep`, dead code goes too.
-    pub fn finish(mut self, sweep: bool) -> (Module, Option<Scenario>) {
+    pub fn finish(mut self, sweeps: tidy::Sweeps) -> (Module, Option<Scenario>) {
         for global in self.module.globals.keys() {
             let Some(old) = self.module[global].as_function().and_then(|function| function.body.as_deref()) else {
                 continue;
             };
             let replaced = self.replaced.remove(&global).unwrap_or_default();
-            let new = tidy::rebuild(&self.module, old, &|inst| self.removed.contains(&(global, inst)), replaced, sweep);
+            let new =
+                tidy::rebuild(&self.module, old, &|inst| self.removed.contains(&(global, inst)), replaced, sweeps);
             let unwinds = new.insts.values().any(|data| matches!(data.op, Op::LandingPad { .. } | Op::Resume(_)));
             if let Some(function) = self.module[global].as_function_mut() {
-                function.personality = function.personality.filter(|_| unwinds || !sweep);
+                function.personality = function.personality.filter(|_| unwinds || !sweeps.dead_code);
                 function.body = Some(Box::new(new));
             }
         }

@@ -16,6 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use self::edit::{Draft, Edit};
 use self::passes::{POLISHING, Pass, SHRINKING, Way};
+use self::tidy::Sweeps;
 use crate::interpret::{Profile, profile};
 use crate::{Datum, Subject, interpret};
 
@@ -23,8 +24,8 @@ struct Reducer<'a> {
     best: Subject,
     size: Size,
     profile: Profile,
-    /// Whether the failure outlives the removal of dead code, and of unused variables.
-    sweeps: [bool; 2],
+    /// Those that the failure outlives.
+    sweeps: Sweeps,
     /// The hashes of the candidates that the compiler has seen.
     tried: FxHashSet<u64>,
     still_fails: &'a mut dyn FnMut(&Subject) -> bool,
@@ -61,7 +62,8 @@ impl Size {
 /// The smallest program found by `deadline` of which `still_fails` holds, as it must of `subject`.
 pub fn reduce(subject: Subject, deadline: Instant, still_fails: &mut dyn FnMut(&Subject) -> bool) -> Subject {
     let (profile, size, tried) = (profile_of(&subject), Size::of(&subject), FxHashSet::default());
-    let mut reducer = Reducer { best: subject, size, profile, sweeps: [true; 2], tried, still_fails, deadline };
+    let sweeps = Sweeps { dead_code: true, variables: true, phis: true };
+    let mut reducer = Reducer { best: subject, size, profile, sweeps, tried, still_fails, deadline };
     loop {
         reducer.converge(SHRINKING);
         let before = reducer.size;
@@ -106,13 +108,13 @@ impl Reducer<'_> {
     }
 
     fn choose_sweeps(&mut self) {
-        for sweeps in [[true, true], [false, true], [true, false]] {
-            self.sweeps = sweeps;
+        // The last choice sweeps nothing.
+        for kept in 0..8 {
+            self.sweeps = Sweeps { dead_code: kept & 1 == 0, variables: kept & 2 == 0, phis: kept & 4 == 0 };
             if self.candidate(&[]).is_some_and(|swept| Size::of(&swept) >= self.size) || self.attempt(&[]) {
                 return;
             }
         }
-        self.sweeps = [false; 2];
     }
 
     /// Says whether it tried every edit by itself.
@@ -149,9 +151,8 @@ impl Reducer<'_> {
         if edits.iter().filter_map(|edit| draft.apply(edit)).count() == 0 && !edits.is_empty() {
             return None;
         }
-        let [code, variables] = self.sweeps;
-        let (module, mut scenario) = draft.finish(code);
-        let (module, text) = tidy::without_unused_symbols(&module, scenario.as_mut(), variables)?;
+        let (module, mut scenario) = draft.finish(self.sweeps);
+        let (module, text) = tidy::without_unused_symbols(&module, scenario.as_mut(), self.sweeps.variables)?;
         let run = match scenario.zip(self.best.run.as_ref()) {
             Some((scenario, (_, before))) => {
                 let behaviour = interpret(&module, self.best.arch, &scenario, allowance(before.steps)).ok()?;

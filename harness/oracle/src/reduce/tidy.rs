@@ -5,6 +5,15 @@ use spillc_ir::{Block, BlockData, Body, Bundle, Flags, Incoming, Inst, InstData,
 
 use crate::{Datum, Scenario};
 
+/// What is cleared away after each edit. A failure may depend on any of it.
+#[derive(Clone, Copy)]
+pub(super) struct Sweeps {
+    pub dead_code: bool,
+    pub variables: bool,
+    /// Those that get the same value on several edges.
+    pub phis: bool,
+}
+
 /// The predecessor on each edge into each block that can be reached from `start`.
 pub(super) fn predecessors(body: &Body, start: Block) -> FxHashMap<Block, Vec<Block>> {
     let (mut found, mut work) = (FxHashMap::from_iter([(start, Vec::new())]), vec![start]);
@@ -28,15 +37,14 @@ fn has_effect(module: &Module, body: &Body, inst: Inst) -> bool {
     }
 }
 
-/// `old` without the instructions that are removed, with each in `replaced` giving way to its value. With `sweep`,
-/// dead code goes too. A use of something that is gone is left dangling as the entry's first instruction, for the
-/// verifier or the interpreter to judge.
+/// `old` without the instructions that are removed, with each in `replaced` giving way to its value. A use of
+/// something that is gone is left dangling as the entry's first instruction, for the verifier or the interpreter to judge.
 pub(super) fn rebuild(
     module: &Module,
     old: &Body,
     is_removed: &dyn Fn(Inst) -> bool,
     mut replaced: FxHashMap<Inst, Value>,
-    sweep: bool,
+    sweeps: Sweeps,
 ) -> Body {
     let edges = predecessors(old, Block::ENTRY);
     let incoming = |block: Block, list: spillc_ir::List<Incoming>| {
@@ -46,6 +54,9 @@ pub(super) fn rebuild(
     let reachable = || old.blocks.keys().filter(|block| edges.contains_key(block));
     for (block, inst) in reachable().flat_map(|block| old.block_insts(block).map(move |inst| (block, inst))) {
         let Op::Phi(list) = old[inst].op else { continue };
+        if !sweeps.phis && edges[&block].len() > 1 {
+            continue;
+        }
         let mut values = incoming(block, list).map(|entry| entry.value).filter(|&value| value != inst.into());
         if let Some(only) = values.next().filter(|&first| values.all(|value| value == first)) {
             replaced.entry(inst).or_insert(only);
@@ -70,7 +81,7 @@ pub(super) fn rebuild(
     };
 
     let mut work: Vec<Inst> =
-        reachable().flat_map(contents).filter(|&inst| !sweep || has_effect(module, old, inst)).collect();
+        reachable().flat_map(contents).filter(|&inst| !sweeps.dead_code || has_effect(module, old, inst)).collect();
     let mut live: FxHashSet<Inst> = work.iter().copied().collect();
     while let Some(inst) = work.pop() {
         let mut visit = |value| work.extend(resolve(value).as_inst().filter(|&used| live.insert(used)));
