@@ -169,3 +169,12 @@ fn a_huge_value_is_refused() {
     let error = spillc(folder.path(), "in.ll").unwrap_err();
     assert!(error.starts_with("in.ll:2:") && error.contains("over 1048576 bytes"), "{error}");
 }
+
+#[test]
+fn attributes_that_ask_for_missing_instrumentation_are_refused() {
+    for attribute in ["fentry-call", "patchable-function-entry", "split-stack", "zero-call-used-regs"] {
+        let folder = folder_with(&format!("define void @f() \"{attribute}\"=\"1\" {{\n  ret void\n}}\n"));
+        let error = spillc(folder.path(), "-mtriple=x86_64 in.ll").unwrap_err();
+        assert!(error.contains("in.ll:1:") && error.contains(attribute), "{error}");
+    }
+}

@@ -14,11 +14,13 @@ fn commands() -> &'static Path {
 
 pub fn trials() -> Vec<Trial> {
     let [spillc, avrsim] = ["spillc", "avrsim"].map(|name| commands().join(name).display().to_string());
-    let pages: [(&str, &[&str]); 7] = [
+    let pages: [(&str, &[&str]); 9] = [
         ("../README", &["llc-22"]),
         ("specs", &[]),
         ("commands", &[]),
+        ("checks", &["avr-gcc"]),
         ("regression", &[]),
+        ("fuzzing", &[]),
         ("compilers", &["avr-gcc", "clang-22", "llc-22"]),
         ("spillc", &["clang-22", "gcc", &spillc, &avrsim]),
         ("avrsim", &["avr-gcc", &avrsim]),
