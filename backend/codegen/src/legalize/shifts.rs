@@ -101,18 +101,13 @@ impl Legalizer<'_> {
 
     fn funnel(&mut self, high: Value, low: Value, amount: Value, left: bool) -> Value {
         let (ty, func) = (self.b.ty(high), &self.b.func);
-        let native = self.target.supports(Op::Funnel { left }, ty)
-            && func.constant(high).is_none()
-            && func.constant(low).is_none();
+        let op = Op::Funnel { left };
+        if self.target.supports(op, ty) && func.constant(high).is_none() && func.constant(low).is_none() {
+            return self.b.pure(op, &[high, low, amount], ty);
+        }
         let (upper, lower) = if let Some(by) = func.unsigned(amount) {
             let by = if left { by } else { u64::from(self.width) - by };
-            let up = self.b.bits(ty, by);
-            if native {
-                return self.b.pure(Op::Funnel { left: true }, &[high, low, up], ty);
-            }
-            (self.b.shl(high, up), self.b.lshr_imm(low, (u64::from(self.width) - by) as i64))
-        } else if native {
-            return self.b.pure(Op::Funnel { left }, &[high, low, amount], ty);
+            (self.b.shl_imm(high, by as i64), self.b.lshr_imm(low, (u64::from(self.width) - by) as i64))
         } else {
             // The neighbour moves in two steps, so that an amount of 0 never shifts by the whole width.
             let rest = self.b.xor_imm(amount, (self.width - 1).into());
