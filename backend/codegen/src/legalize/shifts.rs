@@ -10,12 +10,9 @@ impl Legalizer<'_> {
         let bits = self.old.ty(value).bits();
         let mut limbs = if op == Op::Shl { self.limbs(value) } else { self.clean(value, op == Op::AShr) };
         limbs.iter_mut().for_each(|limb| *limb = self.b.defined(*limb));
-        // Machines look at no more than the low byte of an amount.
-        let amount = if bits < 8 || self.old.unsigned(amount).is_some() {
-            self.clean(amount, false)
-        } else {
-            self.limbs(amount)
-        };
+        // Machines look at no more than the low byte of an amount, but folding looks at all of a constant one.
+        let is_constant = self.limbs(amount).iter().any(|&limb| self.b.func.constant(limb).is_some());
+        let amount = if bits < 8 || is_constant { self.clean(amount, false) } else { self.limbs(amount) };
         let amount = amount.iter().map(|&limb| self.b.defined(limb)).collect::<Values>();
         if let [only] = limbs[..] {
             return smallvec![self.b.binary(op, only, amount[0])];
