@@ -300,6 +300,8 @@
 	clr r26
 	cpi r25, 254
 	brlo 2f
+	; There is no second operand, so what is in its place must pass for an ordinary number.
+	clr r21
 	call __spillc_float_classify
 	tst r30
 	breq 2f
