@@ -84,7 +84,9 @@ impl<'a> Sequencer<'a> {
     fn sequence_some(&mut self, parallel: &Parallel, out: &mut Vec<Event>) {
         let moves = self.walked.moves[parallel.moves.start as usize..parallel.moves.end as usize].iter();
         let pending = moves.map(|mv| Pending { value: mv.value, from: self.locate(mv.from), to: self.locate(mv.to) });
-        let pending = pending.filter(|mv| mv.from != mv.to && mv.from != Location::Constant(Constant::Undef));
+        let is_idle =
+            |mv: &Pending| matches!((mv.from, mv.to), (Location::Constant(Constant::Undef), Location::Reg(_)));
+        let pending = pending.filter(|mv| mv.from != mv.to && !is_idle(mv));
         // Constants wait for nothing and nothing waits for them. Those that need a go-between go while there may be one.
         let (mut constants, mut copies): (SmallVec<[Pending; 4]>, SmallVec<[Pending; 4]>) =
             pending.partition(|mv| matches!(mv.from, Location::Constant(_)));
@@ -181,6 +183,11 @@ impl<'a> Sequencer<'a> {
             (Location::Slot(from), Location::Reg(to)) => Transfer::Load { to, from },
             (Location::Constant(value), Location::Reg(to)) if self.direct_regs(mv).has(to) => {
                 Transfer::Constant { to, value }
+            }
+            // Any bits will do, but a reload must find a spill: the harness holds every compiler to that.
+            (Location::Constant(Constant::Undef), Location::Slot(to)) => {
+                let regs = self.problem.regs_for(mv.value).prefer(self.walked.written);
+                Transfer::Store { to, from: regs.first().expect("some register can hold each type") }
             }
             _ => return self.emit_indirectly(mv, out),
         };
