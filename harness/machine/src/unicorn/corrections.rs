@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use unicorn_engine::{MemType, Unicorn, uc_error};
 
+use super::flags::KeptFlags;
 use super::nans::Nans;
 use super::pages::{self, PAGE};
 use super::{Engine, Exit, State, observe, on_page_miss, physical, read, stop};
@@ -34,6 +35,8 @@ pub struct Review {
     pub aligned_users: Vec<u64>,
     /// The instructions that may meet two NaNs.
     pub floats: Vec<u64>,
+    /// The instructions that may lose the flags; see [`super::flags`].
+    pub lose_flags: Vec<u64>,
 }
 
 pub struct Patch {
@@ -73,6 +76,7 @@ pub struct Corrections {
     watched: FxHashMap<u64, Code>,
     exits: Vec<u64>,
     pub nans: Nans,
+    pub flags: KeptFlags,
     /// Whether a watched instruction has a probe.
     pub inspects: bool,
     pub records_stores: bool,
@@ -175,6 +179,7 @@ pub fn review(cpu: &mut Unicorn<State>, code: &[u8], pc: u64, size: u32) -> Revi
         let State { corrections, blocks, .. } = cpu.get_data_mut();
         corrections.nans.add_site(pc, code, blocks.instructions);
     }
+    cpu.get_data_mut().corrections.flags.sites.extend(review.lose_flags.drain(..));
     review.floats.retain(|_| !cpu.get_data().observer.sees_instructions());
     review
 }

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod corrections;
+mod flags;
 pub(crate) mod linux;
 mod nans;
 mod observe;
@@ -42,6 +43,7 @@ trait Isa: Sync {
     /// Unicorn's numbers for the program counter and the stack pointer.
     fn pc_and_sp(&self) -> (i32, i32);
     /// The start of the buffers and the top of the stack. With 64 bits they lie high, so that a truncated pointer faults.
+    /// The first is no round number, since the collector would take such a number in a variable for a pointer.
     fn address_space(&self) -> (u64, u64);
     fn get(&self, cpu: &Unicorn<State>, reg: Reg) -> u128;
     fn set(&self, cpu: &mut Unicorn<State>, reg: Reg, value: u128);
@@ -166,6 +168,7 @@ fn frame(cpu: &mut Unicorn<State>, page: u64) -> Result<TlbEntry, Option<Exit>> 
 }
 
 fn on_page_miss(cpu: &mut Unicorn<State>, page: u64, access: MemType) -> Option<TlbEntry> {
+    flags::on_access(cpu);
     let needed = match access {
         MemType::WRITE => Prot::WRITE,
         MemType::FETCH => Prot::EXEC,
@@ -182,6 +185,7 @@ fn on_page_miss(cpu: &mut Unicorn<State>, page: u64, access: MemType) -> Option<
 }
 
 fn on_store(cpu: &mut Unicorn<State>, pc_register: i32, big_endian: bool, physical: u64, size: usize, value: i64) {
+    flags::on_access(cpu);
     let pc = cpu.reg_read(pc_register).unwrap_or(0);
     let state = cpu.get_data_mut();
     if let Some(location) = state.pages.location_of(physical).filter(|at| !state.stack.contains(at)) {
@@ -282,6 +286,7 @@ impl Engine {
         nans::after(&mut self.cpu);
         let pc = self.cpu.reg_read(self.isa.pc_and_sp().0).unwrap_or(pc);
         let state = self.state();
+        state.corrections.flags.value = None;
         let refusal = state.pages.refusal.take().filter(|_| outcome == Err(uc_error::EXCEPTION));
         let exit = state.exit.take().or(refusal).unwrap_or(Exit::Other(outcome));
         match exit {

@@ -11,7 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use rustc_hash::FxHashSet;
 use unicorn_engine::{HookType, MemType, UcHookId, Unicorn, uc_error};
 
-use super::{Engine, Exit, State, corrections, nans, read, stop};
+use super::{Engine, Exit, State, corrections, flags, nans, read, stop};
 use crate::monitor::{Access, Detail, Monitor, View};
 use crate::registers::Reg;
 
@@ -67,6 +67,7 @@ impl View for Unicorn<'_, State> {
 }
 
 fn on_access(cpu: &mut Unicorn<State>, kind: MemType, physical: u64, size: usize, _: i64) -> bool {
+    flags::on_access(cpu);
     if let Some(location) = cpu.get_data().pages.location_of(physical) {
         corrections::contain(cpu, cpu.get_data().blocks.end(), |cpu| report(cpu, None, kind, location, size));
     }
@@ -105,6 +106,7 @@ fn on_instruction(cpu: &mut Unicorn<State>, pc: u64, size: u32) {
     if exit.is_some() {
         return;
     }
+    flags::before(cpu, pc);
     nans::after(cpu);
     if wanted == Detail::Instructions {
         if !finish_instruction(cpu, pc) {

@@ -110,7 +110,7 @@ impl Isa for S390x {
     }
 
     fn address_space(&self) -> (u64, u64) {
-        (0x2aa_0000_0000, 0x3ff_0000_0000)
+        (0x2aa_6b9d_3000, 0x3ff_0000_0000)
     }
 
     fn get(&self, cpu: &Unicorn<State>, reg: Reg) -> u128 {

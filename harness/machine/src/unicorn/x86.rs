@@ -156,7 +156,7 @@ impl Isa for X86 {
     }
 
     fn address_space(&self) -> (u64, u64) {
-        if self.bits == 64 { (0x5555_0000_0000, 0x7ffe_0000_0000) } else { (0x7800_0000, 0xff00_0000) }
+        if self.bits == 64 { (0x55d3_6b9d_3000, 0x7ffe_0000_0000) } else { (0x6b9d_3000, 0xff00_0000) }
     }
 
     fn get(&self, cpu: &Unicorn<State>, reg: Reg) -> u128 {

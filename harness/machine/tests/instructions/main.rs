@@ -34,6 +34,8 @@ struct Forms {
     /// The loop that runs a form on each record, and prints them.
     around: fn(Arch, &str) -> String,
     exit: &'static str,
+    /// Adds to a NaN, after which every instruction is watched.
+    nan: &'static str,
     /// The forms that end the program with a signal.
     traps: &'static [&'static str],
 }
@@ -46,9 +48,9 @@ fn qemu(arch: Arch) -> String {
     format!("qemu-{}", if arch == Arch::I686 { "i386" } else { arch.name() })
 }
 
-fn run(program: &Path) -> (Event, Vec<u8>) {
+fn run(program: &Path, watch: &Watch) -> (Event, Vec<u8>) {
     let image = Arc::new(Image::load(std::fs::read(program).unwrap(), None, Vec::new()).unwrap());
-    let mut guest = Guest::new(&image, 0, &Watch::default()).unwrap();
+    let mut guest = Guest::new(&image, 0, watch).unwrap();
     guest.start_program();
     (guest.run(1 << 30), std::mem::take(&mut guest.console().stdout))
 }
@@ -70,7 +72,8 @@ impl Forms {
         qemu
     }
 
-    fn compare(&self) {
+    /// With `hooked`, under the hooks on instructions and stores, for which Unicorn translates differently.
+    fn compare(&self, hooked: bool) {
         let (edges, mut random) = (EDGES.split(' ').collect::<Vec<_>>(), fastrand::Rng::with_seed(1));
         // The first records hold one value throughout, so that `MIN + MIN` is sure to occur.
         let word = |index: usize| edges.get(index / WORDS).unwrap_or(&edges[random.usize(..edges.len())]).to_string();
@@ -80,14 +83,15 @@ impl Forms {
             work: .space 80; cell: .space 32; .space 64; stack: .space 0x10000",
             table.join(",0x")
         );
+        let (start, watch) = (if hooked { self.nan } else { "" }, Watch { stores: hooked, ..Watch::default() });
         let folder = tempdir().unwrap();
         let [ours, theirs] = [0, 1].map(|side| {
             let around = |form: &String| (self.around)(self.arch, form.split(" | ").nth(side).unwrap_or(form));
             let code: String = self.forms.iter().map(around).collect();
-            self.build(folder.path().join(side.to_string()), &format!("{code}{}\n{data}", self.exit))
+            self.build(folder.path().join(side.to_string()), &format!("{start}\n{code}{}\n{data}", self.exit))
         });
 
-        let ((ending, got), expected) = (run(&ours), self.peer(&theirs).output().unwrap());
+        let ((ending, got), expected) = (run(&ours, &watch), self.peer(&theirs).output().unwrap());
         let next = |printed: &[u8]| self.forms.get(printed.len() / (RECORDS * RECORD_BYTES));
         assert!(expected.status.success(), "{:?} ends qemu: it needs a context", next(&expected.stdout));
         assert_eq!(ending, Event::Exited(0), "in {:?}", next(&got));
@@ -107,16 +111,22 @@ impl Forms {
             const SIGILL_OR_SIGTRAP: [Option<i32>; 2] = [Some(4), Some(5)];
             let program = self.build(folder.path().join("trap"), &format!("{trap}\n{}", self.exit));
             assert!(SIGILL_OR_SIGTRAP.contains(&self.peer(&program).output().unwrap().status.signal()), "{trap}");
-            assert!(matches!(run(&program).0, Event::Fault(fault) if fault.kind == FaultKind::Trap), "{trap}");
+            assert!(
+                matches!(run(&program, &Watch::default()).0, Event::Fault(fault) if fault.kind == FaultKind::Trap),
+                "{trap}"
+            );
         }
     }
 }
 
-fn trial(forms: Forms) -> Trial {
+fn trial(forms: Forms, hooked: bool) -> Trial {
     let (name, qemu) = (forms.arch.name(), qemu(forms.arch));
-    needs(&[&format!("{name}-linux-gnu-gcc"), &qemu], format!("{name}::forms_agree_with_qemu"), move || forms.compare())
+    let test = format!("{name}::forms_agree_with_qemu{}", if hooked { "_under_hooks" } else { "" });
+    needs(&[&format!("{name}-linux-gnu-gcc"), &qemu], test, move || forms.compare(hooked))
 }
 
 fn main() {
-    spillcheck_testkit::main([x86::forms(Arch::I686), x86::forms(Arch::X86_64), s390x::forms()].map(trial).into())
+    let trials =
+        |hooked| [x86::forms(Arch::I686), x86::forms(Arch::X86_64), s390x::forms()].map(|it| trial(it, hooked));
+    spillcheck_testkit::main([false, true].into_iter().flat_map(trials).collect())
 }

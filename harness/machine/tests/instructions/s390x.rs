@@ -92,5 +92,13 @@ pub fn forms() -> Forms {
         }
     }
     forms.extend(listed(include_str!("s390x.txt")));
-    Forms { arch: Arch::S390x, flags: &["-march=z15"], forms, around, exit: "lghi %r2,0; svc 1", traps: TRAPS }
+    Forms {
+        arch: Arch::S390x,
+        flags: &["-march=z15"],
+        forms,
+        around,
+        exit: "lghi %r2,0; svc 1",
+        nan: "vone %v0; adbr %f0,%f0",
+        traps: TRAPS,
+    }
 }

@@ -135,5 +135,5 @@ pub fn forms(arch: Arch) -> Forms {
         Arch::I686 => "mov $1,%eax; xor %ebx,%ebx; int $0x80",
         _ => "mov $60,%eax; xor %edi,%edi; syscall",
     };
-    Forms { arch, flags: &[], forms, around, exit, traps: TRAPS }
+    Forms { arch, flags: &[], forms, around, exit, nan: "pcmpeqd %xmm0,%xmm0; addsd %xmm0,%xmm0", traps: TRAPS }
 }

@@ -25,6 +25,8 @@ const FLAGS: [(Status, u64); 5] = [
 /// In the mask at bit 28 of a vector instruction: only the first element, and no inexact exception.
 const SINGLE: u8 = 8;
 const EXACT: u8 = 4;
+/// A rounding mask.
+const TO_ODD: u8 = 3;
 
 pub fn handler(it: Instruction) -> Option<Handler> {
     // The multiply-and-add instructions have a fourth register where the others have their format.
@@ -80,7 +82,7 @@ pub fn operation(core: &mut Core) -> Option<nans::Operation> {
     Some(nans::Operation { operands, bits, lanes, result, prefers_signalling: true })
 }
 
-/// The rounding that a mask asks for. Rounding to odd is not provided.
+/// The rounding that a mask asks for. Only [`convert`] can round to odd.
 fn rounding(core: &Core, mask: u8) -> Outcome<Round> {
     Ok(match if mask == 0 { 4 + (core.step.get(R::FPC) & 7) as u8 } else { mask } {
         1 => Round::NearestTiesToAway,
@@ -181,9 +183,13 @@ fn square_root_of_pair(core: &mut Core) -> Outcome {
 
 fn convert<From: FloatConvert<To>, To: Float>(core: &mut Core) -> Outcome {
     let value = From::from_bits(element(core.vector(12), From::BITS as u32, 0));
-    let result = value.convert_r(rounding(core, core.it.nibble(24))?, &mut false);
+    // LLVM rounds to odd on the way from `fp128` to `float`.
+    let is_to_odd = core.it.nibble(24) == TO_ODD;
+    let round = if is_to_odd { Round::TowardZero } else { rounding(core, core.it.nibble(24))? };
+    let result = value.convert_r(round, &mut false);
     raise(core, result.status, core.it.nibble(28) & EXACT != 0)?;
-    finish(core, result.value.to_bits() << (128 - To::BITS))
+    let odd = u128::from(is_to_odd && result.status.contains(Status::INEXACT));
+    finish(core, (result.value.to_bits() | odd) << (128 - To::BITS))
 }
 
 /// VFMIN and VFMAX, as IEEE's `minNum` (0), Java's `min` (1), C's `?:` (2), C++'s `min` (3) or C's `fmin` (4). With 8

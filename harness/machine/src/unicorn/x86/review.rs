@@ -107,16 +107,27 @@ impl Known {
     }
 }
 
+/// CMPS and SCAS set the flags after their accesses.
+fn loses_flags(it: &Instruction) -> bool {
+    matches!(it.mnemonic(), Mnemonic::Pushf | Mnemonic::Pushfd | Mnemonic::Pushfq)
+        || it.is_string_instruction() && it.rflags_modified() == 0
+}
+
 pub fn review(x86: &X86, code: &[u8], block: Range<u64>) -> Review {
-    let instructions = || x86.decoder(code, block.start).into_iter().take_while(|it| it.ip() < block.end);
-    let floats = instructions().filter(|it| emulate::float_shape(it).is_some()).map(|it| it.ip()).collect();
-    let watched = instructions().filter(emulate::has_lengths).map(|it| it.ip()).collect();
-    let mut review = Review { floats, watched, ..Review::default() };
-    if !instructions().any(|it| emulate::needs_alignment(&it) || emulate::is_suspect(&it, x86.bits)) {
+    let instructions: Vec<_> =
+        x86.decoder(code, block.start).into_iter().take_while(|it| it.ip() < block.end).collect();
+    let those = |fits: fn(&Instruction) -> bool| instructions.iter().filter(|it| fits(it)).map(|it| it.ip()).collect();
+    let mut review = Review {
+        floats: those(|it| emulate::float_shape(it).is_some()),
+        watched: those(emulate::has_lengths),
+        lose_flags: those(loses_flags),
+        ..Review::default()
+    };
+    if !instructions.iter().any(|it| emulate::needs_alignment(it) || emulate::is_suspect(it, x86.bits)) {
         return review;
     }
     let mut known = Known::on_entry();
-    for it in instructions() {
+    for it in instructions {
         let mut traps = emulate::is_suspect(&it, x86.bits) && !(it.mnemonic() == Mnemonic::Idiv && known.is_extended);
         match emulate::needs_alignment(&it).then(|| known.address(&it)) {
             None => {}
