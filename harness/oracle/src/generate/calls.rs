@@ -1,6 +1,6 @@
 //! Whole functions, and the calls between them, to stubs and through statepoints.
 
-use spillc_ir::Arch;
+use spillc_ir::{Arch, IntPredicate};
 
 use super::function::{Function, list};
 use super::{Program, ROOM, Ty, Var};
@@ -16,11 +16,18 @@ pub(super) struct Callee {
     params: Vec<(Ty, String)>,
     /// What it reads with `va_arg`, if it is variadic.
     variadic: Option<Vec<Ty>>,
+    /// Whether it calls itself, as often as its first parameter says.
+    is_recursive: bool,
 }
 
 impl Callee {
     fn returns(&self) -> String {
         self.second_result.map_or(self.result.to_string(), |second| format!("{{{}, {second}}}", self.result))
+    }
+
+    /// A call marked `tail` may not see its caller's frame, so it is given no pointer.
+    fn takes_numbers(&self) -> bool {
+        self.params.iter().all(|param| param.0 != Ty::Ptr)
     }
 
     fn param_types(&self) -> String {
@@ -33,6 +40,8 @@ impl Program {
     fn plain_ty(&mut self) -> Ty {
         match self.ty() {
             Ty::Int(width) => Ty::Int(width.next_power_of_two().clamp(8, 64)),
+            Ty::Float(width) => Ty::Float(width.clamp(32, 64)),
+            Ty::Vector(..) | Ty::Record(_) => Ty::Int(32),
             other => other,
         }
     }
@@ -44,7 +53,15 @@ impl Program {
             ty => (ty, String::new()),
         });
         let params = params.collect();
-        Callee { name, convention: "", result: ty(self), second_result: None, params, variadic: None }
+        Callee {
+            name,
+            convention: "",
+            result: ty(self),
+            second_result: None,
+            params,
+            variadic: None,
+            is_recursive: false,
+        }
     }
 
     pub(super) fn helper(&mut self) {
@@ -55,11 +72,26 @@ impl Program {
             callee.result = Ty::Int(self.width());
         }
         let promoted = [Ty::Int(32), Ty::Int(64), Ty::Float(64), Ty::Int(self.arch.pointer_bits())];
-        match self.rng.u8(..10) {
+        if self.one_in(8) {
+            callee.is_recursive = true;
+            callee.params.insert(0, (Ty::Int(8), String::new()));
+        }
+        match self.rng.u8(..11) {
             0..3 => callee.convention = "fastcc ",
-            3 if self.arch == Arch::I686 => callee.convention = "x86_stdcallcc ",
+            3 | 7 if self.arch == Arch::I686 => {
+                callee.convention = self.pick(&["", "x86_stdcallcc ", "x86_fastcallcc ", "tailcc ", "coldcc "]);
+                let fits = |param: &&mut (Ty, String)| matches!(param.0, Ty::Int(..=32) | Ty::Ptr);
+                let count = if matches!(callee.convention, "" | "x86_fastcallcc ") { self.rng.usize(1..4) } else { 0 };
+                callee.params.iter_mut().filter(fits).take(count).for_each(|param| param.1 += " inreg");
+            }
+            3 | 7 if self.arch == Arch::X86_64 => {
+                callee.convention = self.pick(&["tailcc ", "coldcc ", "preserve_mostcc ", "preserve_allcc "]);
+            }
             4 => callee.second_result = Some(Ty::Int(self.width())),
-            5 => callee.params.push((Ty::Ptr, format!(" byval([{ROOM} x i8]) align 1"))),
+            5 => {
+                let at = self.rng.usize(callee.is_recursive.into()..=callee.params.len());
+                callee.params.insert(at, (Ty::Ptr, format!(" byval([{ROOM} x i8]) align 1")))
+            }
             // LLVM leaves `va_arg` to the front end on s390x.
             6 if self.arch != Arch::S390x => {
                 callee.variadic = Some((0..self.rng.u8(1..9)).map(|_| self.pick(&promoted)).collect())
@@ -92,8 +124,13 @@ impl Program {
             function.add_variable(Var { ty: *ty, name: format!("%a{index}") }, true);
         }
         params.extend(callee.variadic.iter().map(|_| "...".into()));
-        function.body(callee.variadic.as_deref(), budget);
-        let attributes = function.pick(&["", "", "", "", " nounwind", " optsize", " \"frame-pointer\"=\"all\""]);
+        function.body(callee, budget);
+        let attributes = match function.rng.u8(..16) {
+            0..6 => function.pick(&[" nounwind", " optsize", " \"frame-pointer\"=\"all\""]),
+            6 => function.pick(&[" minsize optsize", " noinline optnone"]),
+            7 if function.arch != Arch::Avr => function.pick(&[" sspstrong", " \"probe-stack\"=\"inline-asm\""]),
+            _ => "",
+        };
         let Callee { name, convention, .. } = callee;
         function.finish(&format!(
             "{linkage}{convention}{} {name}({}){attributes}{collector}",
@@ -104,8 +141,8 @@ impl Program {
 }
 
 impl Function<'_> {
-    fn body(&mut self, variadic: Option<&[Ty]>, budget: i32) {
-        if let Some(types) = variadic {
+    fn body(&mut self, own: &Callee, budget: i32) {
+        if let Some(types) = &own.variadic {
             let list = self.emit(Ty::Ptr, "alloca [32 x i8], align 8");
             let start = self.intrinsic("void", "va_start.p0", &[&list]);
             self.line(start);
@@ -137,11 +174,14 @@ impl Function<'_> {
         while self.budget > 0 {
             self.statement();
         }
+        if own.is_recursive {
+            self.recurse(own);
+        }
         let (mut result, stores) = (self.value(self.result, 1), self.rng.bool());
         for variable in self.variables.clone().into_iter().map(|variable| variable.value) {
             match result.ty {
                 _ if self.one_in(8) => {}
-                Ty::Int(width) if !stores && width >= variable.width() => {
+                Ty::Int(width) if !stores && width >= variable.ty.bits() && !matches!(variable.ty, Ty::Record(_)) => {
                     let (bits, op) = (self.bits_of(&variable), self.pick(&["add", "sub", "xor"]));
                     let bits = self.fitted(&bits, width);
                     result = self.binary(op, &result, &bits);
@@ -152,16 +192,41 @@ impl Function<'_> {
         self.leave(&result);
     }
 
+    fn recurse(&mut self, own: &Callee) {
+        let (depth, deeper, rest) = (Var { ty: Ty::Int(8), name: "%a0".into() }, self.block(), self.block());
+        let goes_on = self.compare(IntPredicate::Ne, &depth, &Var::int(8, 0));
+        self.branch(&goes_on, deeper, rest);
+        self.enter(deeper);
+        self.scoped(|this| {
+            this.depth = Some(this.with("sub", &depth, 1));
+            if own.takes_numbers() && this.rng.bool() {
+                // Elsewhere, arguments may travel in registers that a function must preserve.
+                let is_x86 = matches!(this.arch, Arch::I686 | Arch::X86_64) && !own.convention.starts_with(['c', 'p']);
+                let is_plain =
+                    own.variadic.is_none() && own.second_result.is_none() && matches!(own.result, Ty::Int(..=64));
+                let must =
+                    is_x86 && is_plain && own.params.iter().all(|param| !param.1.contains("inreg")) && this.rng.bool();
+                this.tail_call(own, if must { "musttail " } else { "tail " });
+            } else {
+                this.call_and_use(own);
+                this.jump(rest);
+            }
+        });
+        self.enter(rest);
+    }
+
+    fn tail_call(&mut self, callee: &Callee, marker: &str) {
+        let value = self.call(callee, marker);
+        self.line(format_args!("ret {} {value}", callee.returns()));
+    }
+
     pub fn leave(&mut self, result: &Var) {
-        // A call marked `tail` may not see this frame, so it is given no pointer.
-        let takes_numbers = |callee: &&Callee| callee.params.iter().all(|param| param.0 != Ty::Ptr);
         let returns_alike =
             |callee: &&Callee| (callee.result, callee.second_result) == (self.result, self.second_result);
-        let last = self.helpers.iter().filter(takes_numbers).find(returns_alike).cloned();
+        let last = self.helpers.iter().filter(|callee| callee.takes_numbers()).find(returns_alike).cloned();
         if let Some(callee) = last.filter(|_| self.rng.bool()) {
             self.observe(result);
-            let value = self.call(&callee, "tail ");
-            return self.line(format_args!("ret {} {value}", callee.returns()));
+            return self.tail_call(&callee, "tail ");
         }
         let result = self.definite(result);
         let Some(second) = self.second_result else { return self.line(format_args!("ret {result}")) };
@@ -174,9 +239,11 @@ impl Function<'_> {
     /// Arguments are worked out just before the call, so helper calls land among the stack arguments.
     fn call(&mut self, callee: &Callee, marker: &str) -> String {
         let extra = callee.variadic.iter().flatten().map(|&ty| (ty, String::new()));
+        let mut levels = callee.is_recursive.then(|| self.depth.take().unwrap_or_else(|| self.below(8, 4)));
         let args = list(callee.params.iter().cloned().chain(extra).map(|(ty, attributes)| {
             let depth = self.pick(&[0, 0, 0, 1]);
-            let value = if self.one_in(6) { self.constant(ty) } else { self.value(ty, depth) };
+            let value =
+                levels.take().unwrap_or_else(|| if self.one_in(6) { self.constant(ty) } else { self.value(ty, depth) });
             format!("{ty}{attributes} {}", value.name)
         }));
         let (mut target, mut space) = (callee.name.clone(), "");

@@ -26,7 +26,7 @@ impl<'p> Function<'p> {
             return self.counted_loop();
         }
         let when = |holds: bool, weight: u32| if holds && self.budget > 0 { weight } else { 0 };
-        let statements: [(u32, Statement<'p>); 20] = [
+        let statements: [(u32, Statement<'p>); 23] = [
             (16, Self::assign),
             (8, Self::store),
             (3, Self::update),
@@ -47,6 +47,9 @@ impl<'p> Function<'p> {
             (when(self.trips <= 16 && !self.helpers.is_empty(), 3), Self::call_helper),
             (when(self.trips <= 16, 3), Self::call_stub),
             (when(self.trips <= 4, 1), Self::dynamic_frame),
+            (when(self.trips <= 4, 1), Self::short_life),
+            (when(true, 2), Self::stash),
+            (when(self.trips == 1, 1), Self::long_block_move),
         ];
         self.weighted(&statements)(self);
     }
@@ -78,7 +81,9 @@ impl<'p> Function<'p> {
         let index = if choices.is_empty() { None } else { Some(self.pick(&choices)) };
         match index.map(|index| (index, self.variables[index].value.clone())) {
             Some((index, old)) if old.ty == value.ty && self.rng.bool() => self.variables[index].value = value.clone(),
-            Some((index, old @ Var { ty: Ty::Int(width), .. })) if width >= value.width() => {
+            Some((index, old @ Var { ty: Ty::Int(width), .. }))
+                if width >= value.ty.bits() && !matches!(value.ty, Ty::Record(_)) =>
+            {
                 let bits = self.bits_of(value);
                 let bits = self.fitted(&bits, width);
                 self.variables[index].value = self.binary("add", &old, &bits);
@@ -128,6 +133,10 @@ impl<'p> Function<'p> {
         let mut keys: Vec<u128> =
             (0..span.into()).map(|n: u128| first.wrapping_add(n * spacing) & mask(width)).collect();
         let is_total = self.one_in(4);
+        if !is_total && self.one_in(3) {
+            let (condition, any) = (self.condition(0), self.integer(width, 0));
+            value = self.select(&condition, &value, &any);
+        }
         keys.retain(|_| is_total || !self.one_in(5));
         keys.sort_unstable();
         keys.dedup();

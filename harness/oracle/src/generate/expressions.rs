@@ -1,6 +1,6 @@
 //! Values: every operation at every width, in the shapes that selectors and optimisers look for.
 
-use spillc_ir::{Arch, FloatPredicate, IntPredicate};
+use spillc_ir::IntPredicate;
 
 use super::function::{Function, list};
 use super::{Ty, Var};
@@ -13,6 +13,8 @@ impl<'p> Function<'p> {
         match ty {
             Ty::Int(width) => self.integer(width, depth),
             Ty::Float(width) => self.float(width, depth),
+            Ty::Vector(lanes, width) => self.vector(lanes, width, depth),
+            Ty::Record(record) => self.record(record, depth),
             Ty::Ptr | Ty::Walker => self.pointer(),
             Ty::Managed => self.existing(|other| other == ty).expect("a function with statepoints has an object"),
         }
@@ -62,7 +64,8 @@ impl<'p> Function<'p> {
             std::cmp::Ordering::Less if is_signed => ("sext", String::new()),
             std::cmp::Ordering::Less => ("zext", self.some_flags(&["nneg"])),
         };
-        self.emit(Ty::Int(width), format_args!("{op}{flags} {value} to i{width}"))
+        let ty = value.ty.with_width(width);
+        self.emit(ty, format_args!("{op}{flags} {value} to {ty}"))
     }
 
     pub fn fitted(&mut self, value: &Var, width: u32) -> Var {
@@ -76,13 +79,15 @@ impl<'p> Function<'p> {
         format!("call {result} @llvm.{name}({})", list(args))
     }
 
-    fn apply(&mut self, name: &str, args: &[&Var]) -> Var {
-        let (ty, width) = (args[0].ty, args[0].width());
-        let call = self.intrinsic(ty, &format!("{name}.{}{width}", if ty == Ty::Int(width) { 'i' } else { 'f' }), args);
-        self.emit(ty, call)
+    pub fn apply(&mut self, name: &str, args: &[&Var]) -> Var {
+        let call = self.intrinsic(args[0].ty, &format!("{name}.{}", args[0].ty.suffix()), args);
+        self.emit(args[0].ty, call)
     }
 
     pub fn integer(&mut self, width: u32, depth: u32) -> Var {
+        if depth == 0 && self.disguises && self.one_in(8) {
+            return self.some_known(width);
+        }
         if depth == 0 {
             let same = if self.one_in(5) { None } else { self.existing(|ty| ty == Ty::Int(width)) };
             return match same.or_else(|| self.existing(|ty| matches!(ty, Ty::Int(2..)))) {
@@ -94,7 +99,7 @@ impl<'p> Function<'p> {
             return self.condition(depth - 1);
         }
         let depth = self.rng.u32(..depth);
-        let makers: [(u32, Maker<'p>); 14] = [
+        let makers: [(u32, Maker<'p>); 15] = [
             (10, Self::arithmetic),
             (8, Self::logic),
             (8, Self::shift),
@@ -107,15 +112,21 @@ impl<'p> Function<'p> {
             (2, |this, width, depth| this.overflowing(width, depth).0),
             (3, Self::counting_condition),
             (2, Self::joined),
-            (1, Self::through_vector),
-            (if self.floats { 6 } else { 0 }, Self::truncated_float),
+            (2, Self::guarded),
+            (if self.vectors.is_some() { 8 } else { 1 }, Self::through_vector),
+            (if self.floats.is_empty() { 0 } else { 6 }, Self::truncated_float),
         ];
         self.weighted(&makers)(self, width, depth)
     }
 
     /// A second operand, which is often a constant.
-    fn operand(&mut self, width: u32, depth: u32) -> Var {
-        if self.one_in(3) { self.constant(Ty::Int(width)) } else { self.integer(width, depth) }
+    pub fn operand(&mut self, width: u32, depth: u32) -> Var {
+        if self.one_in(3) { self.some_known(width) } else { self.integer(width, depth) }
+    }
+
+    fn some_known(&mut self, width: u32) -> Var {
+        let bits = self.bits(width);
+        self.known(width, bits)
     }
 
     fn one_of(&mut self, ops: &[&str], width: u32, depth: u32) -> Var {
@@ -142,12 +153,13 @@ impl<'p> Function<'p> {
 
     fn amount(&mut self, width: u32) -> Var {
         let any = self.rng.u32(..width);
-        match self.rng.u8(..8) {
-            0 | 1 => self.below(width, width),
-            2 | 3 => Var::int(width, (any & !7).into()),
-            4 => Var::int(width, self.pick(&[1 % width, width - 1, width / 2]).into()),
-            _ => Var::int(width, any.into()),
-        }
+        let bits = match self.rng.u8(..8) {
+            0 | 1 => return self.below(width, width),
+            2 | 3 => any & !7,
+            4 => self.pick(&[1 % width, width - 1, width / 2]),
+            _ => any,
+        };
+        self.known(width, bits.into())
     }
 
     fn shift(&mut self, width: u32, depth: u32) -> Var {
@@ -189,7 +201,7 @@ impl<'p> Function<'p> {
             if self.one_in(3) { self.pick(&[3, 5, 7, 10, 60, 100, 1000]) & mask(width) } else { self.bits(width) };
         let divisor = match self.rng.u8(..4) {
             _ if width == 1 => return dividend,
-            1.. if bits != 0 && (bits != mask(width) || op.starts_with('u')) => Var::int(width, bits),
+            1.. if bits != 0 && (bits != mask(width) || op.starts_with('u')) => self.known(width, bits),
             _ => {
                 // Neither 0 nor -1.
                 let value = self.extended(width, depth);
@@ -289,41 +301,6 @@ impl<'p> Function<'p> {
         self.binary(op, &high, &low)
     }
 
-    fn through_vector(&mut self, width: u32, _: u32) -> Var {
-        let (lanes, lane) = self.pick(&[(2, 8), (4, 8), (2, 16), (3, 16), (4, 16), (2, 32), (4, 32), (2, 64)]);
-        let ty = format!("<{lanes} x i{lane}>");
-        let [a, b] = [(); 2].map(|()| {
-            let whole = self.integer(lanes * lane, 0);
-            self.named(format_args!("bitcast {whole} to {ty}"))
-        });
-        let vector = match self.rng.u8(..4) {
-            0 => {
-                let picks = list((0..lanes).map(|_| Var::int(32, self.rng.u32(..2 * lanes).into())));
-                self.named(format_args!("shufflevector {ty} {a}, {ty} {b}, <{lanes} x i32> <{picks}>"))
-            }
-            1 => {
-                let predicate = self.pick(IntPredicate::ALL);
-                let chosen = self.named(format_args!("icmp {predicate} {ty} {a}, {b}"));
-                self.named(format_args!("select <{lanes} x i1> {chosen}, {ty} {a}, {ty} {b}"))
-            }
-            2 => {
-                let (value, index) = (self.integer(lane, 0), self.below(8, lanes));
-                self.named(format_args!("insertelement {ty} {a}, {value}, {index}"))
-            }
-            _ => {
-                let op = self.pick(&["add", "sub", "mul", "and", "xor"]);
-                self.named(format_args!("{op} {ty} {a}, {b}"))
-            }
-        };
-        let value = if self.rng.bool() {
-            let index = self.below(8, lanes);
-            self.emit(Ty::Int(lane), format_args!("extractelement {ty} {vector}, {index}"))
-        } else {
-            self.emit(Ty::Int(lanes * lane), format_args!("bitcast {ty} {vector} to i{}", lanes * lane))
-        };
-        self.fitted(&value, width)
-    }
-
     pub fn condition(&mut self, depth: u32) -> Var {
         let (width, predicate, kind) = (self.width(), self.pick(IntPredicate::ALL), self.rng.u8(..16));
         let earlier = self.temporaries.iter().rfind(|value| value.ty == Ty::Int(1)).cloned();
@@ -338,11 +315,8 @@ impl<'p> Function<'p> {
                 }
             }
             (5, _) if self.one_in(2) => self.overflowing(width, 0).1,
-            (6..9, _) if self.floats => {
-                let (width, predicate) = (self.pick(&[32, 64]), self.pick(FloatPredicate::ALL));
-                let (a, b) = (self.float(width, depth), self.float(width, 0));
-                self.emit(Ty::Int(1), format_args!("fcmp {predicate} {a}, {}", b.name))
-            }
+            (6..9, _) if !self.floats.is_empty() => self.float_condition(depth),
+            (6, _) if self.one_in(4) => self.pointer_condition(),
             (9 | 10, _) => {
                 let (value, at, bits) =
                     (self.integer(width, depth), self.rng.u32(..width), self.pick(&[1, 1, 3, 0x81]));
@@ -371,55 +345,7 @@ impl<'p> Function<'p> {
         }
     }
 
-    fn float(&mut self, width: u32, depth: u32) -> Var {
-        let (ty, kind) = (Ty::Float(width), self.rng.u8(..12));
-        if depth == 0 {
-            return self.existing(|other| other == ty).filter(|_| kind > 1).unwrap_or_else(|| self.constant(ty));
-        }
-        match kind {
-            0 | 1 => {
-                let (from, op) = (self.width(), self.pick(&["sitofp", "uitofp"]));
-                let value = self.integer(from, depth - 1);
-                self.emit(ty, format_args!("{op} {value} to {ty}"))
-            }
-            2 => self.load(ty),
-            3 => {
-                let value = self.float(96 - width, depth - 1);
-                self.emit(ty, format_args!("{} {value} to {ty}", if width == 32 { "fptrunc" } else { "fpext" }))
-            }
-            4 => {
-                let (condition, a, b) = (self.condition(0), self.float(width, depth - 1), self.float(width, 0));
-                self.select(&condition, &a, &b)
-            }
-            5 => {
-                // The last three are library calls, which on AVR take either width, depending on the library.
-                let names = ["fneg", "fabs", "copysign", "sqrt", "floor", "trunc"];
-                let names = &names[..if self.arch == Arch::Avr && width == 64 { 3 } else { 6 }];
-                match (self.float(width, depth - 1), self.pick(names)) {
-                    (a, "fneg") => self.emit(ty, format_args!("fneg {a}")),
-                    (a, "copysign") => {
-                        let sign = self.float(width, 0);
-                        let sign = self.definite(&sign);
-                        self.apply("copysign", &[&a, &sign])
-                    }
-                    (a, name) => self.apply(name, &[&a]),
-                }
-            }
-            _ => {
-                let (a, b, op) =
-                    (self.float(width, depth - 1), self.float(width, 0), self.pick(&["fadd", "fsub", "fmul", "fdiv"]));
-                self.binary(op, &a, &b)
-            }
-        }
-    }
-
-    /// `value`, unless it is a NaN, whose bits are the target's choice.
-    pub fn definite(&mut self, value: &Var) -> Var {
-        let Ty::Float(_) = value.ty else { return value.clone() };
-        let is_nan = self.emit(Ty::Int(1), format_args!("fcmp uno {value}, 0.0"));
-        self.select(&is_nan, &Var { ty: value.ty, name: "1.5".into() }, value)
-    }
-
+    /// An integer that depends on `value`, or on what it points to.
     pub fn bits_of(&mut self, value: &Var) -> Var {
         match value.ty {
             Ty::Int(_) => value.clone(),
@@ -427,30 +353,9 @@ impl<'p> Function<'p> {
                 let value = self.definite(value);
                 self.emit(Ty::Int(width), format_args!("bitcast {value} to i{width}"))
             }
+            Ty::Vector(lanes, width) => self.folded(value, lanes, width),
+            Ty::Record(record) => self.summed(value, record),
             _ => self.emit(Ty::Int(8), format_args!("load i8, {value}")),
-        }
-    }
-
-    fn truncated_float(&mut self, width: u32, depth: u32) -> Var {
-        let (from, op) = (self.pick(&[32, 64]), self.pick(&["fptosi", "fptoui"]));
-        let value = self.float(from, depth + 1);
-        match self.rng.u8(..3) {
-            0 => {
-                let bits = self.bits_of(&value);
-                self.fitted(&bits, width)
-            }
-            1 => {
-                let call = self.intrinsic(Ty::Int(width), &format!("{op}.sat.i{width}.f{from}"), &[&value]);
-                self.emit(Ty::Int(width), call)
-            }
-            _ => {
-                let (size, limit) =
-                    (self.apply("fabs", &[&value]), 2f64.powi(width.min(127) as i32 - i32::from(op == "fptosi")));
-                let fits = self.emit(Ty::Int(1), format_args!("fcmp olt {size}, 0x{:016X}", limit.to_bits()));
-                let zero = Var { ty: value.ty, name: "0.0".into() };
-                let safe = self.select(&fits, if op == "fptosi" { &value } else { &size }, &zero);
-                self.emit(Ty::Int(width), format_args!("{op} {safe} to i{width}"))
-            }
         }
     }
 }

@@ -42,6 +42,8 @@ pub(super) struct Function<'p> {
     pub trips: usize,
     /// How many more instructions to aim for.
     pub budget: i32,
+    /// The first argument of the next call, if that is the function's call of itself.
+    pub depth: Option<Var>,
     pub result: Ty,
     /// Whether it returns a struct of `result` and this.
     pub second_result: Option<Ty>,
@@ -74,12 +76,13 @@ impl<'p> Function<'p> {
             escapes: Vec::new(),
             trips: 1,
             budget,
+            depth: None,
             result,
             second_result: None,
         }
     }
 
-    fn current(&self) -> Label {
+    pub fn current(&self) -> Label {
         self.order[self.order.len() - 1]
     }
 
@@ -96,13 +99,20 @@ impl<'p> Function<'p> {
         name
     }
 
-    /// An instruction. Later ones may use its result again, if that is a number.
+    /// An instruction. Later ones may use its result again, unless that is a pointer.
     pub fn emit(&mut self, ty: Ty, text: impl Display) -> Var {
         let value = Var { ty, name: self.named(text) };
-        if matches!(ty, Ty::Int(_) | Ty::Float(_)) {
+        if !matches!(ty, Ty::Ptr | Ty::Managed | Ty::Walker) {
             self.temporaries.push(value.clone());
         }
         value
+    }
+
+    /// An alloca of the entry block, made from anywhere.
+    pub fn slot(&mut self, ty: impl Display) -> Var {
+        let name = self.fresh("%s");
+        self.blocks[0].code.insert_str(0, &format!("  {name} = alloca {ty}\n"));
+        Var::pointer(&name)
     }
 
     pub fn add_variable(&mut self, value: Var, assignable: bool) -> usize {

@@ -103,7 +103,7 @@ impl Function<'_> {
     }
 
     fn maybe_opaque(&mut self, width: u32, bits: u128, one_in: u32) -> Var {
-        if self.one_in(one_in) { self.opaque(width, bits) } else { Var::int(width, bits) }
+        if self.one_in(one_in) { self.opaque(width, bits) } else { self.known(width, bits) }
     }
 
     fn counter_width(&mut self) -> u32 {

@@ -1,4 +1,4 @@
-//! Addresses and accesses: displacements at the limits of each target's encodings, and frames of every kind.
+//! Addresses and accesses: displacements at the limits of each target's encodings.
 
 use spillc_ir::{Arch, IntPredicate};
 
@@ -6,13 +6,13 @@ use super::function::Function;
 use super::{ARRAY_BYTES, OUT_BYTES, ROOM, Ty, Var};
 use crate::{Datum, Stub};
 
-const TABLE_BYTES: u64 = 48;
+pub(super) const TABLE_BYTES: u64 = 48;
 /// The first displacement that some addressing mode cannot hold.
-const LIMITS: [i64; 7] = [64, 128, 256, 4096, 32_768, 524_288, 1 << 31];
+pub(super) const LIMITS: [i64; 7] = [64, 128, 256, 4096, 32_768, 524_288, 1 << 31];
 
 impl Function<'_> {
     fn bytes_of(&self, ty: Ty) -> u64 {
-        (if let Ty::Int(width) | Ty::Float(width) = ty { width } else { self.arch.pointer_bits() }).div_ceil(8).into()
+        (if ty.bits() > 0 { ty.bits() } else { self.arch.pointer_bits() }).div_ceil(8).into()
     }
 
     pub fn index(&self, value: i64) -> Var {
@@ -38,6 +38,12 @@ impl Function<'_> {
                 let objects = self.objects.clone();
                 self.pick(&objects)
             }
+            // Its contents are not compared at the end, only where they are read.
+            (3, _) if self.arch != Arch::Avr && self.swarm >> 58 & 15 == 0 => {
+                let own = self.filled("@own", "thread_local global", TABLE_BYTES);
+                let call = self.intrinsic("ptr", "threadlocal.address.p0", &[&own]);
+                (self.emit(Ty::Ptr, call), TABLE_BYTES)
+            }
             _ => (self.array(), ARRAY_BYTES),
         }
     }
@@ -45,6 +51,14 @@ impl Function<'_> {
     /// A value for a pointer variable, which outlives any dynamic alloca.
     pub fn pointer(&mut self) -> Var {
         match (self.rng.u8(..6), self.existing(|ty| ty == Ty::Ptr)) {
+            (0, Some(pointer)) if self.one_in(4) => {
+                let (ty, step) = (Ty::Int(self.arch.pointer_bits()), self.rng.i64(0..70));
+                let there = self.offset(&pointer, step);
+                let (number, step) =
+                    (self.named(format_args!("ptrtoint {there} to {ty}")), self.known(ty.bits(), step as u128));
+                let back = self.named(format_args!("sub {ty} {number}, {}", step.name));
+                self.emit(Ty::Ptr, format_args!("inttoptr {ty} {back} to ptr"))
+            }
             (0..3, Some(pointer)) => pointer,
             (3, Some(pointer)) => {
                 let (condition, other) = (self.condition(0), self.pointer());
@@ -59,6 +73,12 @@ impl Function<'_> {
                 self.offset(&array, bytes)
             }
         }
+    }
+
+    pub fn pointer_condition(&mut self) -> Var {
+        let (a, predicate) = (self.pointer(), self.pick(&IntPredicate::ALL[..2]));
+        let b = if self.one_in(3) { Var::pointer("null") } else { self.pointer() };
+        self.compare(predicate, &a, &b)
     }
 
     /// The address of `size` bytes, at most 32.
@@ -102,7 +122,12 @@ impl Function<'_> {
     fn place(&mut self, ty: Ty) -> (Var, u64) {
         let size = self.bytes_of(ty);
         if size.is_power_of_two() && self.one_in(8) {
-            return (self.cell(size), size);
+            return (self.cell(size), size.min(16));
+        }
+        if size.is_power_of_two() && self.one_in(12) {
+            let (array, index) = (self.array(), self.pick(&[0, 1, 2, 7]));
+            let index = if self.rng.bool() { self.below(8, 8) } else { self.known(8, index) };
+            return (self.element(&array, size, &index), size.min(16));
         }
         (self.address(size), 1)
     }
@@ -127,13 +152,16 @@ impl Function<'_> {
     }
 
     pub fn load(&mut self, ty: Ty) -> Var {
-        if let Ty::Int(width) = ty
-            && !width.is_multiple_of(8)
-        {
-            let whole = self.load(Ty::Int(width.next_multiple_of(8)));
-            return self.fitted(&whole, width);
+        match ty {
+            Ty::Int(width) | Ty::Vector(_, width) if !width.is_multiple_of(8) => {
+                let whole = self.load(ty.with_width(width.next_multiple_of(8)));
+                return self.fitted(&whole, width);
+            }
+            // Random bytes are not always a value of these.
+            Ty::Record(_) | Ty::Float(80) => return self.value(ty, 0),
+            _ => {}
         }
-        let (address, align) = match self.one_in(8) {
+        let (address, align) = match self.bytes_of(ty) <= 16 && self.one_in(8) {
             true => {
                 let address = self.affine_address(self.bytes_of(ty), Self::table).unwrap_or_else(|| {
                     let (table, index) = (self.table().0, self.below(8, 32));
@@ -150,7 +178,7 @@ impl Function<'_> {
     /// A value that fills its bytes, and whose bits are all defined.
     fn storable(&mut self, value: &Var) -> Var {
         match value.ty {
-            Ty::Int(width) => self.fitted(value, width.next_multiple_of(8)),
+            Ty::Int(width) | Ty::Vector(_, width) => self.fitted(value, width.next_multiple_of(8)),
             Ty::Float(_) => self.definite(value),
             _ => self.bits_of(value),
         }
@@ -226,7 +254,7 @@ impl Function<'_> {
         }
     }
 
-    fn transfer(&mut self, name: &str, to: &Var, from: &Var, size: &Var) {
+    pub fn transfer(&mut self, name: &str, to: &Var, from: &Var, size: &Var) {
         let pointers = [to, from].into_iter().filter(|operand| operand.width() == 0);
         let spaces: String = pointers.map(|pointer| if pointer.ty == Ty::Managed { ".p1" } else { ".p0" }).collect();
         let call = self.intrinsic("void", &format!("{name}{spaces}.{}", size.ty), &[to, from, size, &Var::int(1, 0)]);
@@ -235,7 +263,8 @@ impl Function<'_> {
 
     pub fn block_move(&mut self) {
         let most = self.rng.u32(1..=32);
-        let size = if self.one_in(3) { self.below(self.arch.pointer_bits(), most) } else { self.index(most.into()) };
+        let bits = self.arch.pointer_bits();
+        let size = if self.one_in(3) { self.below(bits, most) } else { self.known(bits, most.into()) };
         let (to, name) = (self.address(most.into()), self.pick(&["memset", "memmove", "memcpy"]));
         let from = match name {
             "memset" if self.rng.bool() => self.constant(Ty::Int(8)),
@@ -244,6 +273,25 @@ impl Function<'_> {
             _ => self.filled("@table", "constant", TABLE_BYTES),
         };
         self.transfer(name, &to, &from, &size);
+    }
+
+    /// Copies and fills of up to the sizes at which a backend turns to loops or to the library.
+    pub fn long_block_move(&mut self) {
+        let (room, align) = (if self.arch == Arch::Avr { 320 } else { 2400 }, self.pick(&[1, 1, 4, 8, 16]));
+        self.heading.insert(format!("@long = global [{room} x i8] zeroinitializer, align 16"));
+        for name in ["memcpy", self.pick(&["memmove", "memset"])] {
+            let most = if name == "memcpy" { ARRAY_BYTES as i64 - 16 } else { room - 48 };
+            let size =
+                (self.pick(&[16, 32, 48, 64, 128, 256, 256, 512, 2048]) + self.pick(&[0, 0, -1, 1, 7])).min(most);
+            let place = |this: &mut Self, base: &Var| {
+                let bytes = this.rng.i64(0..=16) / align * align;
+                Var::pointer(&format!("align {align} {}", this.offset(base, bytes).name))
+            };
+            let source = if name == "memcpy" { self.array() } else { Var::pointer("@long") };
+            let from = if name == "memset" { self.operand(8, 0) } else { place(self, &source) };
+            let (to, size) = (place(self, &Var::pointer("@long")), self.known(self.arch.pointer_bits(), size as u128));
+            self.transfer(name, &to, &from, &size);
+        }
     }
 
     /// Pointers stored through one another, which all want a pointer register at once.
@@ -294,9 +342,17 @@ impl Function<'_> {
     }
 
     pub fn atomic(&mut self) {
-        let width = self.pick(&[8, 16, 32, 64]).min(self.arch.pointer_bits().max(16));
-        let (cell, value) = (self.cell((width / 8).into()), self.integer(width, 1));
-        let old = match self.pick(&["xchg", "add", "sub", "and", "or", "xor", "nand", "max", "umin", "compare"]) {
+        let width = self.pick(&[8, 16, 32, 64]).min(if self.arch == Arch::Avr { 16 } else { 64 });
+        let (cell, value) = (self.cell((width / 8).into()), self.operand(width, 1));
+        let ops = ["xchg", "add", "sub", "and", "or", "xor", "nand", "max", "min", "umax", "umin", "compare", "plain"];
+        let old = match self.pick(&ops) {
+            "plain" => {
+                let old =
+                    self.emit(value.ty, format_args!("load atomic i{width}, {cell} acquire, align {}", width / 8));
+                let order = self.pick(&["release", "seq_cst"]);
+                self.line(format_args!("store atomic {value}, {cell} {order}, align {}", width / 8));
+                old
+            }
             "compare" => {
                 let expected = if self.rng.bool() {
                     self.integer(width, 0)
@@ -304,57 +360,13 @@ impl Function<'_> {
                     self.emit(value.ty, format_args!("load i{width}, {cell}"))
                 };
                 let pair = self.named(format_args!("cmpxchg {cell}, {expected}, {value} seq_cst seq_cst"));
-                self.emit(Ty::Int(1), format_args!("extractvalue {{i{width}, i1}} {pair}, 1"))
+                let (index, ty) = self.pick(&[(0, value.ty), (1, Ty::Int(1))]);
+                self.emit(ty, format_args!("extractvalue {{i{width}, i1}} {pair}, {index}"))
             }
             op => self.emit(value.ty, format_args!("atomicrmw {op} {cell}, {value} seq_cst")),
         };
-        self.absorb(&old);
-    }
-
-    fn initialize(&mut self, window: &Var) {
-        let (array, size) = (self.array(), self.index(ROOM as i64));
-        self.transfer("memcpy", window, &array, &size);
-    }
-
-    /// An alloca, of which [`ROOM`] bytes are used. A large one pushes its neighbours out of reach.
-    pub fn local(&mut self) -> Var {
-        let limits = if self.arch == Arch::Avr { &LIMITS[..2] } else { &LIMITS[..6] };
-        let padding = if self.rng.bool() { 0 } else { (self.pick(limits) - self.rng.i64(0..250)).max(0) };
-        let align = self.pick(&[1, 1, 1, 2, 8, 16, 32, 64]).min(if self.arch == Arch::Avr { 2 } else { 64 });
-        let local = self.emit(Ty::Ptr, format_args!("alloca [{} x i8], align {align}", padding + ROOM as i64));
-        if align > 1 {
-            let address = Var {
-                ty: Ty::Int(self.arch.pointer_bits()),
-                name: self.named(format_args!("ptrtoint {local} to i{}", self.arch.pointer_bits())),
-            };
-            let misalignment = self.emit(address.ty, format_args!("and {address}, {}", align - 1));
-            self.observe(&misalignment);
-        }
-        let bytes = self.pick(&[0, padding]);
-        let window = self.offset(&local, bytes);
-        self.initialize(&window);
-        self.objects.push((window.clone(), ROOM));
-        window
-    }
-
-    pub fn dynamic_frame(&mut self) {
-        let save = self.intrinsic("ptr", "stacksave.p0", &[]);
-        let saved = (self.trips > 1 || self.rng.bool()).then(|| self.emit(Ty::Ptr, save));
-        let (extra, align) = (self.below(self.arch.pointer_bits(), 32), self.pick(&[1, 1, 8, 64]));
-        let size = self.with("add", &extra, ROOM.into());
-        let align = if self.arch == Arch::Avr { 1 } else { align };
-        let block = self.emit(Ty::Ptr, format_args!("alloca i8, {size}, align {align}"));
-        self.initialize(&block);
-        let escapes = std::mem::take(&mut self.escapes);
-        self.scoped(|this| {
-            this.objects.push((block.clone(), ROOM));
-            this.statements(3);
-            this.observe(&block);
-        });
-        self.escapes = escapes;
-        if let Some(saved) = saved {
-            let call = self.intrinsic("void", "stackrestore.p0", &[&saved]);
-            self.line(call);
+        if !self.one_in(4) {
+            self.absorb(&old);
         }
     }
 }

@@ -6,10 +6,15 @@
 
 mod calls;
 mod control;
+mod disguises;
 mod expressions;
+mod floats;
+mod frames;
 mod function;
 mod loops;
 mod memory;
+mod records;
+mod vectors;
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
@@ -19,6 +24,7 @@ use fastrand::Rng;
 use spillc_ir::Arch;
 
 use self::calls::Callee;
+use self::records::{RECORDS, Record};
 use crate::interpret::mend_flags;
 use crate::{Call, Datum, Region, Scenario, Stub, Subject, mask, signed};
 
@@ -34,6 +40,9 @@ const OUT_BYTES: u64 = 320;
 enum Ty {
     Int(u32),
     Float(u32),
+    /// So many integers of this width.
+    Vector(u32, u32),
+    Record(&'static Record),
     Ptr,
     /// A pointer that a collector may move.
     Managed,
@@ -41,12 +50,38 @@ enum Ty {
     Walker,
 }
 
+impl Ty {
+    /// The bits of a number or a vector.
+    fn bits(self) -> u32 {
+        match self {
+            Ty::Int(width) | Ty::Float(width) => width,
+            Ty::Vector(lanes, width) => lanes * width,
+            _ => 0,
+        }
+    }
+
+    /// An integer or a vector like this one, of another width.
+    fn with_width(self, width: u32) -> Ty {
+        if let Ty::Vector(lanes, _) = self { Ty::Vector(lanes, width) } else { Ty::Int(width) }
+    }
+
+    /// How the name of an intrinsic spells it.
+    fn suffix(self) -> String {
+        match self {
+            Ty::Float(width) => format!("f{width}"),
+            Ty::Vector(lanes, width) => format!("v{lanes}i{width}"),
+            _ => self.to_string(),
+        }
+    }
+}
+
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Ty::Int(width) => write!(f, "i{width}"),
-            Ty::Float(32) => f.write_str("float"),
-            Ty::Float(_) => f.write_str("double"),
+            Ty::Float(width) => floats::kind(*width).fmt(f),
+            Ty::Vector(lanes, width) => write!(f, "<{lanes} x i{width}>"),
+            Ty::Record(record) => f.write_str(record.text),
             Ty::Ptr | Ty::Walker => f.write_str("ptr"),
             Ty::Managed => f.write_str("ptr addrspace(1)"),
         }
@@ -69,8 +104,9 @@ impl Var {
         Var { ty: Ty::Ptr, name: name.into() }
     }
 
+    /// The bits of a number, or of a vector's lane.
     fn width(&self) -> u32 {
-        if let Ty::Int(width) | Ty::Float(width) = self.ty { width } else { 0 }
+        if let Ty::Int(width) | Ty::Float(width) | Ty::Vector(_, width) = self.ty { width } else { 0 }
     }
 }
 
@@ -85,7 +121,12 @@ struct Program {
     rng: Rng,
     arch: Arch,
     widths: Vec<u32>,
-    floats: bool,
+    /// The widths of its floats, if it has any.
+    floats: Vec<u32>,
+    /// The lanes and their width in its vector variables.
+    vectors: Option<(u32, u32)>,
+    records: Option<&'static Record>,
+    disguises: bool,
     flags: bool,
     /// Decides which rows of the weighted tables this program leaves out.
     swarm: u64,
@@ -124,9 +165,12 @@ impl Program {
             2 if is_odd => [1, 7, 9, 17, 31, 33, 40, 48, 56, 63, 65, 72, 96, 127, 128][rng.usize(..15)],
             _ => native[rng.usize(..native.len())],
         };
-        Program {
+        let mut program = Program {
             widths: (0..rng.usize(1..=5)).map(|_| width(&mut rng)).collect(),
-            floats: rng.u8(..if arch == Arch::Avr { 12 } else { 5 }) == 0,
+            floats: Vec::new(),
+            vectors: None,
+            records: (rng.u8(..12) == 0).then(|| &RECORDS[rng.usize(..RECORDS.len())]),
+            disguises: rng.u8(..4) == 0,
             flags: rng.bool(),
             swarm: rng.u64(..),
             rng,
@@ -137,7 +181,12 @@ impl Program {
             stubs: Vec::new(),
             names: 0,
             out: 0..0,
+        };
+        if program.one_in(if arch == Arch::Avr { 12 } else { 5 }) {
+            program.floats = program.formats();
         }
+        program.vectors = program.one_in(12).then(|| program.shape());
+        program
     }
 
     fn write(mut self, statepoints: bool) -> (String, Scenario) {
@@ -197,7 +246,9 @@ impl Program {
     /// The type of a variable.
     fn ty(&mut self) -> Ty {
         match self.rng.u8(..8) {
-            0 | 1 if self.floats => Ty::Float(self.pick(&[32, 64])),
+            0 | 1 if !self.floats.is_empty() => Ty::Float(self.format()),
+            4 | 5 if let Some((lanes, width)) = self.vectors => Ty::Vector(lanes, width),
+            6 | 7 if let Some(record) = self.records => Ty::Record(record),
             2 | 3 if self.swarm >> 62 == 0 => Ty::Ptr,
             2 if self.swarm >> 62 == 1 => Ty::Ptr,
             _ => Ty::Int(self.width()),
@@ -223,20 +274,11 @@ impl Program {
         bits & mask(width)
     }
 
-    fn real(&mut self, width: u32) -> f64 {
-        let value = match self.rng.u8(..8) {
-            0 => self.pick(&[0.0, -0.0, 0.5, -1.0, f64::INFINITY, 1e-40, 2_147_483_648.0, 9.3e18, 3e38]),
-            1..4 => self.rng.i32(-9..=9).into(),
-            _ => (self.rng.f64() - 0.5) * 2f64.powi(self.rng.i32(-4..40)),
-        };
-        if width == 32 { (value as f32).into() } else { value }
-    }
-
     fn datum(&mut self, ty: Ty) -> Datum {
         match ty {
             Ty::Int(width) => Datum::Int(self.bits(width)),
-            Ty::Float(32) => Datum::F32(self.real(32) as f32),
-            Ty::Float(_) => Datum::F64(self.real(64)),
+            Ty::Float(32) => Datum::F32(self.real() as f32),
+            Ty::Float(_) => Datum::F64(self.real()),
             _ => Datum::Address(self.array().name[1..].into(), self.rng.i64(0..100)),
         }
     }
@@ -244,7 +286,9 @@ impl Program {
     fn constant(&mut self, ty: Ty) -> Var {
         match ty {
             Ty::Int(width) => Var::int(width, self.bits(width)),
-            Ty::Float(width) => Var { ty, name: format!("0x{:016X}", self.real(width).to_bits()) },
+            Ty::Float(width) => floats::literal(width, self.real()),
+            Ty::Vector(lanes, width) => self.lanes(lanes, width, |this| this.bits(width)),
+            Ty::Record(_) => Var { ty, name: "zeroinitializer".into() },
             _ => self.array(),
         }
     }

@@ -68,6 +68,9 @@ impl<'a> Machine<'a> {
             return Err(undefined("a call with other types than the function's"));
         }
         let Some(body) = function.body.as_deref() else {
+            // A stub gets the address of a copy, which may be anywhere.
+            let copied = signature.params.iter().zip(&mut args).filter(|(param, _)| param.byval().is_some());
+            copied.for_each(|(_, arg)| arg.1 = Scalar::undef(self.pointer_bits).into());
             return self.external(module.global_name(global), &args, result);
         };
         if self.profile.as_ref().is_some_and(|profile| !profile.arguments.contains_key(&global)) {
@@ -234,10 +237,11 @@ impl<'a> Machine<'a> {
             Fabs => self.lanes(ty, |_, n| Ok(float::with_sign(first.lane(n), Scalar::new(0), from))),
             Copysign => self.lanes(ty, |_, n| Ok(float::with_sign(first.lane(n), args[1].1.lane(n), from))),
             _ if self.module.types.float_kind(self.module.types.scalar(source)).is_some() => {
-                let (from, to) = (self.float_width(source)?, self.width(ty)?);
+                let (from, to) = (self.float_kind(source)?, self.width(ty)?);
                 self.lanes(ty, |_, n| {
                     let operands = lane(n);
-                    let known = [0, 1, 2].map(|n| operands.get(n).map_or(Some(0.0), |&arg| float::get(arg, from)));
+                    let known = [0, 1, 2]
+                        .map(|n| operands.get(n).map_or(Some(Default::default()), |&arg| float::get(arg, from)));
                     let [Some(a), Some(b), Some(c)] = known else { return Ok(Scalar::open(&operands, to)) };
                     match intrinsic {
                         FpToSiSat | FpToUiSat => Ok(Scalar::new(float::to_integer(a, intrinsic == FpToSiSat, to).0)),

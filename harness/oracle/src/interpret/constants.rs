@@ -1,6 +1,6 @@
 //! Values from outside the run: constants, initialisers and the data of a scenario.
 
-use spillc_ir::{Const, ConstKind, Flags, GlobalKind, InstData, Linkage, Type, TypeData, Value};
+use spillc_ir::{Const, ConstKind, Flags, FloatKind, GlobalKind, InstData, Linkage, Type, TypeData, Value};
 
 use super::memory::{Byte, ObjectId};
 use super::value::{Scalar, Val};
@@ -122,8 +122,8 @@ impl Machine<'_> {
                 members.iter().zip(0..).map(member).collect::<Result<_, _>>()?
             }
             (Datum::Int(bits), None) => Val::int(bits & mask(self.width(ty)?)),
-            (Datum::F32(value), None) => float::put((*value).into(), self.float_width(ty)?).into(),
-            (Datum::F64(value), None) => float::put(*value, self.float_width(ty)?).into(),
+            (Datum::F32(value), None) => float::put(float::from_host((*value).into()), self.float_kind(ty)?).into(),
+            (Datum::F64(value), None) => float::put(float::from_host(*value), self.float_kind(ty)?).into(),
             (Datum::Address(name, offset), None) => {
                 Scalar::address(self.named(name)?, *offset as u128 & mask(self.pointer_bits)).into()
             }
@@ -133,13 +133,14 @@ impl Machine<'_> {
 
     pub(super) fn datum(&self, ty: Type, value: &Val) -> Datum {
         let scalar = value.scalar();
+        let real = |kind| float::get(scalar, kind).map(float::to_host);
         match (value, scalar.object) {
             (Val::List(members), _) => {
                 let member = |(value, n)| self.datum(self.module.types.member(ty, n).unwrap_or(ty), value);
                 Datum::List(members.iter().zip(0..).map(member).collect())
             }
-            _ if ty == Type::FLOAT => float::get(scalar, 32).map_or(Datum::Any, |value| Datum::F32(value as f32)),
-            _ if ty == Type::DOUBLE => float::get(scalar, 64).map_or(Datum::Any, Datum::F64),
+            _ if ty == Type::FLOAT => real(FloatKind::Float).map_or(Datum::Any, |value| Datum::F32(value as f32)),
+            _ if ty == Type::DOUBLE => real(FloatKind::Double).map_or(Datum::Any, Datum::F64),
             _ if self.module.types.float_kind(ty).is_some() => Datum::Any,
             (_, None) => scalar.known().map_or(Datum::Any, Datum::Int),
             (_, Some(id)) => {

@@ -5,7 +5,7 @@
 
 mod calls;
 mod constants;
-mod float;
+pub(crate) mod float;
 pub(crate) mod integer;
 mod libc;
 mod memory;
@@ -17,8 +17,8 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 use spillc_ir::{
-    Access, Arch, BinaryOp, Block, Body, Flags, Function, Global, Inst, Intrinsic, Layouts, Module, Op, RmwOp, Type,
-    Value, ValueKind,
+    Access, Arch, BinaryOp, Block, Body, Flags, FloatKind, Function, Global, Inst, Intrinsic, Layouts, Module, Op,
+    RmwOp, Type, Value, ValueKind,
 };
 
 use self::memory::{Byte, Memory, ObjectId};
@@ -233,12 +233,10 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn float_width(&self, ty: Type) -> Result<u32, Stop> {
-        match self.module.types.scalar(ty) {
-            Type::FLOAT => Ok(32),
-            Type::DOUBLE => Ok(64),
-            other => Err(unsupported(format!("arithmetic on `{}`", self.module.show(other)))),
-        }
+    /// The format of a float, or of a vector's lane.
+    fn float_kind(&self, ty: Type) -> Result<FloatKind, Stop> {
+        let kind = self.module.types.float_kind(self.module.types.scalar(ty));
+        kind.ok_or_else(|| unsupported(format!("a float as `{}`", self.module.show(ty))))
     }
 
     fn type_of(&self, frame: &Frame, value: Value) -> Type {

@@ -44,11 +44,11 @@ impl Machine<'_> {
                     let width = self.width(ty)?;
                     return self.lanes(ty, |this, n| this.binary(op, flags, a.lane(n), b.lane(n), width));
                 }
-                let width = self.float_width(ty)?;
+                let kind = self.float_kind(ty)?;
                 self.lanes(ty, |_, n| {
-                    let known = float::get(a.lane(n), width).zip(float::get(b.lane(n), width));
-                    let result = known.map(|(a, b)| float::put(float::binary(op, a, b), width));
-                    Ok(result.unwrap_or(Scalar::open(&[a.lane(n), b.lane(n)], width)))
+                    let known = float::get(a.lane(n), kind).zip(float::get(b.lane(n), kind));
+                    let result = known.map(|(a, b)| float::put(float::binary(op, a, b, kind), kind));
+                    Ok(result.unwrap_or(Scalar::open(&[a.lane(n), b.lane(n)], kind.bits())))
                 })
             }
             Op::FNeg(value) => {
@@ -68,9 +68,9 @@ impl Machine<'_> {
             }
             Op::FCmp { predicate, lhs, rhs } => {
                 let (a, b) = (self.get(frame, lhs)?, self.get(frame, rhs)?);
-                let width = self.float_width(self.type_of(frame, lhs))?;
+                let kind = self.float_kind(self.type_of(frame, lhs))?;
                 self.lanes(ty, |_, n| {
-                    let known = float::get(a.lane(n), width).zip(float::get(b.lane(n), width));
+                    let known = float::get(a.lane(n), kind).zip(float::get(b.lane(n), kind));
                     let result = known.map(|(a, b)| Scalar::new(float::compare(predicate, a, b).into()));
                     Ok(result.unwrap_or(Scalar::open(&[a.lane(n), b.lane(n)], 1)))
                 })
@@ -203,12 +203,6 @@ impl Machine<'_> {
     fn cast(&mut self, op: CastOp, flags: Flags, value: Scalar, source: Type, result: Type) -> Result<Scalar, Stop> {
         use CastOp::*;
         let (from, to) = (self.width(source)?, self.width(result)?);
-        if matches!(op, FpTrunc | FpExt | FpToUi | FpToSi) {
-            self.float_width(source)?;
-        }
-        if matches!(op, FpTrunc | FpExt | UiToFp | SiToFp) {
-            self.float_width(result)?;
-        }
         if value.poison || from == to && matches!(op, PtrToInt | IntToPtr | AddrSpaceCast) {
             return Ok(value);
         }
@@ -218,12 +212,22 @@ impl Machine<'_> {
         };
         let converted = match op {
             SExt => Some(resized(&|bits| signed(bits, from) as u128)),
-            FpTrunc | FpExt => float::get(value, from).map(|value| float::put(value, to)),
-            UiToFp | SiToFp => value.known().map(|bits| float::from_integer(op, bits, from, to)),
-            FpToUi | FpToSi => match float::get(value, from).map(|value| float::to_integer(value, op == FpToSi, to)) {
-                Some((bits, true)) => Some(Scalar::new(bits)),
-                _ => Some(Scalar::POISON),
-            },
+            FpTrunc | FpExt => {
+                let kind = self.float_kind(result)?;
+                float::get(value, self.float_kind(source)?).map(|value| float::put(value, kind))
+            }
+            UiToFp | SiToFp => {
+                let kind = self.float_kind(result)?;
+                value.known().map(|bits| float::from_integer(op, bits, from, kind))
+            }
+            FpToUi | FpToSi => {
+                match float::get(value, self.float_kind(source)?)
+                    .map(|value| float::to_integer(value, op == FpToSi, to))
+                {
+                    Some((bits, true)) => Some(Scalar::new(bits)),
+                    _ => Some(Scalar::POISON),
+                }
+            }
             _ => Some(resized(&|bits| bits)),
         };
         let mut broken = if value.unknown == 0 { Flags::empty() } else { Flags::all() };
