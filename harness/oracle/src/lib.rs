@@ -19,7 +19,7 @@ mod interpret;
 mod reduce;
 mod scenario;
 
-pub use generate::generate;
+pub use generate::{generate, generate_small};
 pub use interpret::{Stop, interpret};
 pub use reduce::reduce;
 pub use scenario::{Behaviour, Call, Datum, End, Region, Scenario, Stub, StubCall, Subject};

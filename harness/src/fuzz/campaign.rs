@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use spillc_ir::Arch;
 use spillcheck_machine::Target;
-use spillcheck_oracle::{Subject, generate};
+use spillcheck_oracle::{Subject, generate, generate_small};
 
 use super::failure::{Build, Failure, SMALL_RAM, Verdict, WRONG_RESULT};
 use super::finding::Finding;
@@ -26,14 +26,24 @@ const REDUCTION_TIME: Duration = Duration::from_secs(60);
 const HOPELESS: u64 = 20;
 /// Wrong results are slow to reduce, so the search has this long to itself.
 const HEAD_START: Duration = Duration::from_secs(10);
+/// With less RAM than this, hardly any generated program fits.
+const LEAST_RAM: u32 = 256;
 const TICK: Duration = Duration::from_millis(100);
 
-/// CPUs that differ in their instructions. The AVR devices have room for a generated program.
+/// CPUs that differ in their instructions.
 fn cpus(arch: Arch) -> &'static [&'static str] {
     match arch {
-        Arch::Avr => {
-            &["atmega328p", "atmega1284p", "atmega1284p", "atmega2560", "atmega103", "atxmega128a1", "atmega4809"]
-        }
+        Arch::Avr => &[
+            "atmega328p",
+            "atmega1284p",
+            "atmega1284p",
+            "atmega2560",
+            "atmega103",
+            "atxmega128a1",
+            "atmega4809",
+            "attiny85",
+            "attiny40",
+        ],
         Arch::I686 => &["pentium4"],
         Arch::X86_64 => &["x86-64", "x86-64", "x86-64-v2"],
         Arch::S390x => &["z196", "zEC12", "z13", "z13", "z14", "z15"],
@@ -118,10 +128,9 @@ impl Campaign {
         if targets.is_empty() {
             return Err("no compiler that is given builds for a target that is given".into());
         }
-        // A dynamic alloca that runs into data looks like a switch of stacks, and the damage would be blamed on the compiler.
         let mut built = targets.iter().flat_map(|(target, able)| able.iter().flat_map(|it| it.retarget(target)));
-        if let Some(target) = built.find(|target| target.device().is_some_and(|device| device.ram_size < SMALL_RAM)) {
-            return Err(format!("{target} is too small; generated programs need {SMALL_RAM} bytes of RAM"));
+        if let Some(target) = built.find(|target| target.device().is_some_and(|device| device.ram_size < LEAST_RAM)) {
+            return Err(format!("{target} is too small; generated programs need {LEAST_RAM} bytes of RAM"));
         }
         Ok(Campaign { targets, seeds: 0..0, time: None, stop_at_first: false, out: PathBuf::new() })
     }
@@ -133,8 +142,11 @@ impl Campaign {
         let cpu = target.cpu.clone().unwrap_or_else(|| cpus[rng.usize(..cpus.len())].into());
         let target = Target { arch: target.arch, cpu: Some(cpu) };
         let target = compiler.retarget(&target).unwrap_or(target);
-        // Of our targets, LLVM has statepoints on x86-64 alone.
-        let subject = generate(target.arch, seed, compiler.family == Family::Spillc || target.arch == Arch::X86_64);
+        let subject = match target.device() {
+            Some(device) if device.ram_size < SMALL_RAM => generate_small(seed),
+            // Of our targets, LLVM has statepoints on x86-64 alone.
+            _ => generate(target.arch, seed, compiler.family == Family::Spillc || target.arch == Arch::X86_64),
+        };
         (subject, Build { target, compiler, flags: Flags::default() })
     }
 

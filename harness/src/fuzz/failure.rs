@@ -86,7 +86,9 @@ impl Build {
         let is_small = self.target.device().is_some_and(|device| device.ram_size <= SMALL_RAM);
         match (outcome.status, outcome.phase, outcome.problems.into_iter().next()) {
             (_, _, Some(problem))
-                if ["the program needs", "do not fit in the RAM"].iter().any(|text| problem.mentions(text))
+                if ["the program needs", "do not fit in the RAM", "do not fit on the stack"]
+                    .iter()
+                    .any(|text| problem.mentions(text))
                     || is_small && problem.mentions("stack-overflow") =>
             {
                 Verdict::TooLarge

@@ -83,6 +83,8 @@ fn are_same(a: &Inst, b: &Inst) -> bool {
     a.form.is(b.form)
         && (a.regs, a.imm, a.address, a.cond, a.aux) == (b.regs, b.imm, b.address, b.cond, b.aux)
         && (a.also_reads, a.also_writes, a.origin, a.volatile) == (b.also_reads, b.also_writes, b.origin, b.volatile)
+        // Where Y has been moved, accesses to different slots look alike, and one label could not name both.
+        && a.spilled == b.spilled
 }
 
 /// How many instructions at the end of `a` and `b` can be shared.

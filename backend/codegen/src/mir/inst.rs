@@ -72,7 +72,7 @@ pub struct Inst {
     pub site: Site,
     pub(crate) call: Option<CallId>,
     /// For a spill or a reload, the number by which the harness matches them.
-    pub(crate) spilled: Option<u32>,
+    pub spilled: Option<u32>,
 }
 
 impl Inst {

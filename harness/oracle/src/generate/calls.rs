@@ -3,7 +3,7 @@
 use spillc_ir::{Arch, IntPredicate};
 
 use super::function::{Function, list};
-use super::{Program, ROOM, Ty, Var};
+use super::{Program, Ty, Var};
 use crate::Stub;
 
 #[derive(Clone)]
@@ -90,7 +90,7 @@ impl Program {
             4 => callee.second_result = Some(Ty::Int(self.width())),
             5 => {
                 let at = self.rng.usize(callee.is_recursive.into()..=callee.params.len());
-                callee.params.insert(at, (Ty::Ptr, format!(" byval([{ROOM} x i8]) align 1")))
+                callee.params.insert(at, (Ty::Ptr, format!(" byval([{} x i8]) align 1", self.sizes.room)))
             }
             // LLVM leaves `va_arg` to the front end on s390x.
             6 if self.arch != Arch::S390x => {

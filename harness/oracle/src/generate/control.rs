@@ -3,7 +3,7 @@
 use spillc_ir::{Arch, IntPredicate};
 
 use super::function::Function;
-use super::{Ty, Var};
+use super::{Ty, USUAL, Var};
 use crate::mask;
 
 type Statement<'p> = fn(&mut Function<'p>);
@@ -49,7 +49,7 @@ impl<'p> Function<'p> {
             (when(self.trips <= 4, 1), Self::dynamic_frame),
             (when(self.trips <= 4, 1), Self::short_life),
             (when(true, 2), Self::stash),
-            (when(self.trips == 1, 1), Self::long_block_move),
+            (when(self.trips == 1 && self.sizes == USUAL, 1), Self::long_block_move),
         ];
         self.weighted(&statements)(self);
     }

@@ -3,7 +3,7 @@
 use spillc_ir::{Arch, IntPredicate};
 
 use super::function::Function;
-use super::{ARRAY_BYTES, OUT_BYTES, ROOM, Ty, Var};
+use super::{Ty, Var};
 use crate::{Datum, Stub};
 
 pub(super) const TABLE_BYTES: u64 = 48;
@@ -33,7 +33,7 @@ impl Function<'_> {
     /// An object, or the room behind a pointer variable.
     pub fn object(&mut self) -> (Var, u64) {
         match (self.rng.u8(..4), self.existing(|ty| ty == Ty::Ptr)) {
-            (0 | 1, Some(pointer)) => (pointer, ROOM),
+            (0 | 1, Some(pointer)) => (pointer, self.sizes.room),
             (1 | 2, _) if !self.objects.is_empty() => {
                 let objects = self.objects.clone();
                 self.pick(&objects)
@@ -44,12 +44,13 @@ impl Function<'_> {
                 let call = self.intrinsic("ptr", "threadlocal.address.p0", &[&own]);
                 (self.emit(Ty::Ptr, call), TABLE_BYTES)
             }
-            _ => (self.array(), ARRAY_BYTES),
+            _ => (self.array(), self.sizes.array),
         }
     }
 
     /// A value for a pointer variable, which outlives any dynamic alloca.
     pub fn pointer(&mut self) -> Var {
+        let spare = (self.sizes.array - self.sizes.room).min(128);
         match (self.rng.u8(..6), self.existing(|ty| ty == Ty::Ptr)) {
             (0, Some(pointer)) if self.one_in(4) => {
                 let (ty, step) = (Ty::Int(self.arch.pointer_bits()), self.rng.i64(0..70));
@@ -65,11 +66,11 @@ impl Function<'_> {
                 self.select(&condition, &pointer, &other)
             }
             (4, _) => {
-                let (array, index) = (self.array(), self.below(8, 128));
+                let (array, index) = (self.array(), self.below(8, spare as u32));
                 self.element(&array, 1, &index)
             }
             _ => {
-                let (array, bytes) = (self.array(), self.rng.i64(0..=(ARRAY_BYTES - ROOM) as i64));
+                let (array, bytes) = (self.array(), self.rng.i64(0..=spare as i64));
                 self.offset(&array, bytes)
             }
         }
@@ -81,13 +82,13 @@ impl Function<'_> {
         self.compare(predicate, &a, &b)
     }
 
-    /// The address of `size` bytes, at most 32.
+    /// The address of `size` bytes, which one access can reach.
     fn address(&mut self, size: u64) -> Var {
         if let Some(address) = self.affine_address(size, Self::object) {
             return address;
         }
         let managed = self.existing(|ty| ty == Ty::Managed).filter(|_| size <= 16 && self.rng.bool());
-        let (base, room) = managed.map_or_else(|| self.object(), |object| (object, ROOM));
+        let (base, room) = managed.map(|object| (object, self.sizes.room)).unwrap_or_else(|| self.object());
         let last = (room - size) as i64;
         match self.rng.u8(..10) {
             0 | 1 => {
@@ -210,7 +211,7 @@ impl Function<'_> {
     pub fn observe(&mut self, value: &Var) {
         let value = self.storable(value);
         let size = self.bytes_of(value.ty);
-        let at = if self.out.start + size > OUT_BYTES { 0 } else { self.out.start };
+        let at = if self.out.start + size > self.sizes.out { 0 } else { self.out.start };
         self.out = at + size..self.out.end.max(at + size);
         self.line(format_args!("store {value}, ptr getelementptr (i8, ptr @out, i16 {at}), align 1"));
     }
@@ -262,7 +263,8 @@ impl Function<'_> {
     }
 
     pub fn block_move(&mut self) {
-        let most = self.rng.u32(1..=32);
+        let access = self.sizes.access as u32;
+        let most = self.rng.u32(1..=access);
         let bits = self.arch.pointer_bits();
         let size = if self.one_in(3) { self.below(bits, most) } else { self.known(bits, most.into()) };
         let (to, name) = (self.address(most.into()), self.pick(&["memset", "memmove", "memcpy"]));
@@ -280,7 +282,7 @@ impl Function<'_> {
         let (room, align) = (if self.arch == Arch::Avr { 320 } else { 2400 }, self.pick(&[1, 1, 4, 8, 16]));
         self.heading.insert(format!("@long = global [{room} x i8] zeroinitializer, align 16"));
         for name in ["memcpy", self.pick(&["memmove", "memset"])] {
-            let most = if name == "memcpy" { ARRAY_BYTES as i64 - 16 } else { room - 48 };
+            let most = if name == "memcpy" { self.sizes.array as i64 - 16 } else { room - 48 };
             let size =
                 (self.pick(&[16, 32, 48, 64, 128, 256, 256, 512, 2048]) + self.pick(&[0, 0, -1, 1, 7])).min(most);
             let place = |this: &mut Self, base: &Var| {
@@ -297,7 +299,7 @@ impl Function<'_> {
     /// Pointers stored through one another, which all want a pointer register at once.
     pub fn link_pointers(&mut self) {
         let (a, b) = (self.pointer(), self.pointer());
-        let bytes = self.pick(&[0, 2, 8, 62, 70]);
+        let bytes = self.pick(&[0, 2, 8, 62, 70]).min(self.sizes.room as i64 - 2);
         let (inside, ty) = (self.offset(&b, bytes), Ty::Int(self.arch.pointer_bits()));
         self.line(format_args!("store {a}, {inside}, align 1"));
         self.line(format_args!("store {b}, {a}, align 1"));

@@ -29,12 +29,22 @@ use crate::interpret::mend_flags;
 use crate::{Call, Datum, Region, Scenario, Stub, Subject, mask, signed};
 
 const STEPS: u64 = 20_000;
-/// Every pointer variable has this many bytes after it, which reaches past AVR's largest displacement.
-const ROOM: u64 = 88;
-const BUFFER_BYTES: u64 = 112;
-/// Enough for an index of eight bits to wrap.
-const ARRAY_BYTES: u64 = 288;
-const OUT_BYTES: u64 = 320;
+
+/// How large a program's objects are, in bytes.
+#[derive(Clone, Copy, PartialEq)]
+struct Sizes {
+    /// The most that one access reaches.
+    access: u64,
+    /// Every pointer variable has this much after it.
+    room: u64,
+    buffer: u64,
+    array: u64,
+    out: u64,
+}
+
+/// The room reaches past AVR's largest displacement, and in the array an index of eight bits can wrap.
+const USUAL: Sizes = Sizes { access: 32, room: 88, buffer: 112, array: 288, out: 320 };
+const SMALL: Sizes = Sizes { access: 8, room: 16, buffer: 20, array: 64, out: 32 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Ty {
@@ -120,6 +130,7 @@ impl fmt::Display for Var {
 struct Program {
     rng: Rng,
     arch: Arch,
+    sizes: Sizes,
     widths: Vec<u32>,
     /// The widths of its floats, if it has any.
     floats: Vec<u32>,
@@ -142,9 +153,18 @@ struct Program {
 
 /// The program for a seed. With `statepoints`, some programs have managed pointers.
 pub fn generate(arch: Arch, seed: u64, statepoints: bool) -> Subject {
+    generate_in(USUAL, arch, seed, statepoints)
+}
+
+/// The program for a seed, on an AVR with a few hundred bytes of RAM.
+pub fn generate_small(seed: u64) -> Subject {
+    generate_in(SMALL, Arch::Avr, seed, false)
+}
+
+fn generate_in(sizes: Sizes, arch: Arch, seed: u64, statepoints: bool) -> Subject {
     let mut rng = Rng::with_seed(seed);
     loop {
-        let (text, scenario) = Program::new(arch, rng.fork()).write(statepoints);
+        let (text, scenario) = Program::new(arch, sizes, rng.fork()).write(statepoints);
         let mut module = spillc_ir::parse(&text).unwrap_or_else(|error| panic!("seed {seed} is invalid: {error}"));
         if let Ok(behaviour) = mend_flags(&mut module, arch, &scenario, STEPS) {
             return Subject { arch, text: module.to_string(), module, run: Some((scenario, behaviour)) };
@@ -153,7 +173,7 @@ pub fn generate(arch: Arch, seed: u64, statepoints: bool) -> Subject {
 }
 
 impl Program {
-    fn new(arch: Arch, mut rng: Rng) -> Program {
+    fn new(arch: Arch, sizes: Sizes, mut rng: Rng) -> Program {
         let native: &[u32] = match arch {
             Arch::Avr => &[8, 8, 8, 16, 16, 16, 32, 32, 24, 64],
             Arch::I686 => &[8, 8, 16, 32, 32, 32, 64, 64],
@@ -166,7 +186,7 @@ impl Program {
             _ => native[rng.usize(..native.len())],
         };
         let mut program = Program {
-            widths: (0..rng.usize(1..=5)).map(|_| width(&mut rng)).collect(),
+            widths: (0..rng.usize(1..=5)).map(|_| width(&mut rng).min(8 * sizes.access as u32)).collect(),
             floats: Vec::new(),
             vectors: None,
             records: (rng.u8(..12) == 0).then(|| &RECORDS[rng.usize(..RECORDS.len())]),
@@ -175,6 +195,7 @@ impl Program {
             swarm: rng.u64(..),
             rng,
             arch,
+            sizes,
             heading: BTreeSet::new(),
             functions: String::new(),
             helpers: Vec::new(),
@@ -202,10 +223,11 @@ impl Program {
                 Ty::Ptr | Ty::Managed => {
                     let name = if ty == Ty::Managed { "object" } else { self.pick(&["left", "right"]) };
                     if scenario.memory.iter().all(|region| region.name != name) {
-                        let (bytes, managed) = (self.bytes(BUFFER_BYTES), ty == Ty::Managed);
+                        let (bytes, managed) = (self.bytes(self.sizes.buffer), ty == Ty::Managed);
                         scenario.memory.push(Region { name: name.into(), bytes, managed, ..Region::default() });
                     }
-                    Datum::Address(name.into(), if ty == Ty::Ptr { self.pick(&[0, 0, 1, 8, 24]) } else { 0 })
+                    let offset = self.pick(&[0, 0, 1, 8, 24]).min(self.sizes.buffer - self.sizes.room);
+                    Datum::Address(name.into(), if ty == Ty::Ptr { offset as i64 } else { 0 })
                 }
                 _ => self.datum(ty),
             });
@@ -279,7 +301,9 @@ impl Program {
             Ty::Int(width) => Datum::Int(self.bits(width)),
             Ty::Float(32) => Datum::F32(self.real() as f32),
             Ty::Float(_) => Datum::F64(self.real()),
-            _ => Datum::Address(self.array().name[1..].into(), self.rng.i64(0..100)),
+            _ => {
+                Datum::Address(self.array().name[1..].into(), self.rng.u64(..self.sizes.array - self.sizes.room) as i64)
+            }
         }
     }
 
@@ -305,12 +329,12 @@ impl Program {
         if !self.heading.iter().any(|line| line.starts_with(&start)) {
             let mut line = format!("{start}{kind} [{count} x i8] c\"");
             self.bytes(count).iter().for_each(|byte| _ = write!(line, "\\{byte:02X}"));
-            self.heading.insert(line + "\", align 16");
+            self.heading.insert(format!("{line}\", align {}", count.min(self.sizes.access).min(16)));
         }
         Var::pointer(name)
     }
 
     fn array(&mut self) -> Var {
-        self.filled("@array", "global", ARRAY_BYTES)
+        self.filled("@array", "global", self.sizes.array)
     }
 }
