@@ -9,6 +9,8 @@ pub struct Fault {
     /// The instruction to blame, if one is known.
     pub pc: Option<u64>,
     pub message: String,
+    /// The location of the buffer that an access just missed.
+    pub buffer: Option<u64>,
     pub(crate) subject: Option<Subject>,
     /// Whether `pc` is a jump or a return that led to where there is no code.
     pub(crate) is_wild_jump: bool,
@@ -25,7 +27,15 @@ pub(crate) enum Subject {
 
 impl Fault {
     pub fn new(kind: FaultKind, pc: impl Into<Option<u64>>, message: impl Into<String>) -> Fault {
-        Fault { kind, pc: pc.into(), message: message.into(), subject: None, is_wild_jump: false, page: None }
+        Fault {
+            kind,
+            pc: pc.into(),
+            message: message.into(),
+            buffer: None,
+            subject: None,
+            is_wild_jump: false,
+            page: None,
+        }
     }
 
     pub(crate) fn about(self, subject: Subject) -> Fault {

@@ -201,7 +201,11 @@ impl<'a> Trial<'a> {
     /// The failure of something that should have returned.
     pub fn abnormal(&self, what: &str, end: &End) -> Problem {
         match end {
-            End::Fault(fault) => fault_problem(self.scope.image(), what, fault),
+            End::Fault(fault) => {
+                let missed = self.scope.buffers.iter().filter(|(_, object)| Some(object.location) == fault.buffer);
+                let name = missed.map(|(name, _)| format!("the access is just outside `{name}`")).min();
+                fault_problem(self.scope.image(), what, fault).note(name.unwrap_or_default())
+            }
             End::Exited(status) => Problem::new(format!("{what} ended the program with status {status}")),
             End::Returned(_) => Problem::new(format!("{what} returned")),
         }

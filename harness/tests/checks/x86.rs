@@ -40,6 +40,10 @@ pub const I686: &[Pair] = &[
     ),
     pair("past-a-buffer", "mov 4(%esp), %eax; movb $0, {14|15}(%eax); ret", "offset 15 of a buffer of 15", "movb")
         .with("signature: void (ptr), args: [b], memory: {b: {zeros: 15}}"),
+    pair("names-the-buffer", "mov 4(%esp), %eax; movb $0, {14|15}(%eax); ret", "just outside `b`", "movb")
+        .with("signature: 'void (ptr, ptr)', args: [b, a], memory: {a: {zeros: 15}, b: {zeros: 15}}"),
+    pair("names-the-buffer-by-a-page", "mov 4(%esp), %eax; mov {0|64}(%eax), %al; ret", "just outside `b`", "mov")
+        .with("signature: 'void (ptr, ptr)', args: [b, a], memory: {a: {zeros: 15}, b: {zeros: 15}}"),
     pair("rewrites-beside-a-buffer", "mov 4(%esp), %eax; orb $0, {0|-1}(%eax); ret", "wrote at offset -1", "orb")
         .with(BUFFER),
     pair("aligned-move", "movaps {-12|-8}+16(%esp), %xmm0; ret", "needs an address that is a multiple of 16", "movaps"),

@@ -85,10 +85,10 @@ fn the_oracle_blames_no_compiler_for_a_bad_program() {
     halve("oracle: boundary").run("test halve.yaml").exits(2).says("argument $1 of `halve` needs a value");
 }
 
-/// About one AVR program in five does. A change to the generator may need another seed here.
+/// About one AVR program in seven does. A change to the generator may need another seed here.
 fn llc_runs_out_of_registers() {
     let project = Project::new(&[]);
-    project.run("fuzz --target avr --compiler llc-22 --seed 7 --programs 1").exits(1).says("ran out of registers");
+    project.run("fuzz --target avr --compiler llc-22 --seed 3 --programs 1").exits(1).says("ran out of registers");
     project.run("test findings --compiler llc-22").exits(1).says("ran out of registers");
     project.run("test findings").exits(0);
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use crate::fault::Subject;
 use crate::machine::Machine;
+use crate::unicorn::PAGE;
 use crate::{Fault, FaultKind};
 
 #[derive(Clone, Debug)]
@@ -28,6 +29,7 @@ impl Guard {
                 Fault::new(FaultKind::Abi, pc, message)
             }
         };
+        let fault = Fault { buffer: self.buffer.as_ref().map(|buffer| buffer.start), ..fault };
         if pc.is_some() { fault } else { fault.about(Subject::Byte(location)) }
     }
 }
@@ -69,6 +71,12 @@ impl Guards {
         }
         self.armed.sort_by_key(|guard| guard.range.start);
         self.contents = self.read(machine);
+    }
+
+    /// The buffer whose slack ends at this unmapped page, or starts after it.
+    pub fn beside(&self, page: u64) -> Option<u64> {
+        let touches = |around: &Range<u64>| around.end == page || around.start == page.wrapping_add(PAGE);
+        self.buffers.iter().find(|(_, around)| touches(around)).map(|(buffer, _)| buffer.start)
     }
 
     fn read(&self, machine: &mut dyn Machine) -> Vec<u8> {

@@ -310,7 +310,8 @@ impl Guest {
                 fault.kind = FaultKind::StackMap;
                 fault.message = "used a pointer to where a managed object was before a safepoint moved it".into();
             }
-            (Ok(()), _) | (_, Event::Fault(_)) => {}
+            (_, Event::Fault(fault)) => fault.buffer = fault.buffer.or_else(|| self.guards.beside(fault.page?)),
+            (Ok(()), _) => {}
             (Err(fault), _) => event = fault.into(),
         }
         self.has_faulted |= matches!(event, Event::Fault(_));

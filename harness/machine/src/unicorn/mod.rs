@@ -23,7 +23,8 @@ use unicorn_engine::{Context, HookType, MemType, Prot, TlbEntry, TlbType, Unicor
 
 use self::blocks::{Blocks, Decoded};
 use self::corrections::{Code, Corrections, Outcome, Refusal, Review, Step};
-use self::pages::{Fill, PAGE, Pages};
+pub(crate) use self::pages::PAGE;
+use self::pages::{Fill, Pages};
 use crate::machine::{Allocation, Machine, Meter, Stop};
 use crate::monitor::{Monitor, View};
 use crate::registers::Reg;
