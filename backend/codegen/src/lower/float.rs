@@ -1,6 +1,5 @@
 //! Floating-point arithmetic, comparisons and conversions, by the hardware or by libgcc's helpers.
 
-use smallvec::smallvec;
 use spillc_ir::{BinaryOp, FloatKind, FloatPredicate};
 use spillc_runtime::{float_mode, int_mode};
 
@@ -139,18 +138,6 @@ impl Lower<'_> {
         if let Some((int, by_sign)) = self.native_conversion(kind, bits, signed, from_int) {
             let int = self.b.cast(value, int, signed);
             return self.b.pure(from_int(by_sign), &[int], ty);
-        }
-        if bits == 64 && kind.precision() < 62 && self.native_conversion(kind, 64, true, from_int).is_some() {
-            // Halve a number that looks negative, keeping its last bit for the rounding, and double the result.
-            let value = self.b.resize(value, Ty::I64);
-            let large = self.b.icmp_imm(Cond::Slt, value, 0);
-            let halved = |b: &mut crate::lir::Builder| {
-                let (half, odd) = (b.lshr_imm(value, 1), b.and_imm(value, 1));
-                let half = b.or(half, odd);
-                let half = b.pure(from_int(true), &[half], ty);
-                smallvec![b.pure(Op::Float(FloatOp::Add), &[half, half], ty)]
-            };
-            return self.b.either(large, halved, |b| smallvec![b.pure(from_int(true), &[value], ty)])[0];
         }
         let bits = helper_bits(bits);
         let name = format!("__float{}{}{}", if signed { "" } else { "un" }, int_mode(bits), float_mode(kind));
