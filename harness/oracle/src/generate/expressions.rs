@@ -139,6 +139,12 @@ impl<'p> Function<'p> {
     }
 
     fn logic(&mut self, width: u32, depth: u32) -> Var {
+        if self.one_in(16) {
+            let (mask, a, b) = (self.integer(width, 0), self.operand(width, depth), self.operand(width, 0));
+            let others = self.with("xor", &mask, u128::MAX);
+            let (a, b) = (self.binary("and", &a, &mask), self.binary("and", &others, &b));
+            return self.binary("or", &a, &b);
+        }
         self.one_of(&["and", "or", "xor"], width, depth)
     }
 
@@ -317,6 +323,7 @@ impl<'p> Function<'p> {
             (5, _) if self.one_in(2) => self.overflowing(width, 0).1,
             (6..9, _) if !self.floats.is_empty() => self.float_condition(depth),
             (6, _) if self.one_in(4) => self.pointer_condition(),
+            (7, _) if self.one_in(8) => self.block_condition(),
             (9 | 10, _) => {
                 let (value, at, bits) =
                     (self.integer(width, depth), self.rng.u32(..width), self.pick(&[1, 1, 3, 0x81]));

@@ -87,7 +87,7 @@ impl Function<'_> {
 
     fn float_builtin(&mut self, width: u32, depth: u32) -> Var {
         let inline = ["fneg", "fabs", "copysign", "minimum", "maximum"];
-        let library = ["sqrt", "sqrt", "floor", "ceil", "trunc", "round", "rint", "fma"];
+        let library = ["sqrt", "sqrt", "floor", "ceil", "trunc", "round", "rint", "fma", "frem"];
         // What the library has for other formats than C's `float` and `double` depends on the library.
         let has_library = width == 32 || width == 64 && self.arch != Arch::Avr;
         let name = if has_library && self.rng.bool() { self.pick(&library) } else { self.pick(&inline) };
@@ -99,6 +99,7 @@ impl Function<'_> {
                 self.apply(name, &[&a, &sign])
             }
             "minimum" | "maximum" => self.apply(name, &[&a, &b]),
+            "frem" => self.binary(name, &a, &b),
             "fma" => {
                 let c = self.float(width, 0);
                 self.apply(name, &[&a, &b, &c])
@@ -110,6 +111,12 @@ impl Function<'_> {
     pub fn float_condition(&mut self, depth: u32) -> Var {
         let (width, predicate) = (self.format(), self.pick(FloatPredicate::ALL));
         let (a, b) = (self.float(width, depth), self.float(width, 0));
+        if self.one_in(8) {
+            // The two kinds of NaN go together, since passing one may make it quiet.
+            let classes = Var::int(32, self.rng.u128(..256) << 2 | self.pick(&[0, 3]));
+            let call = self.intrinsic("i1", &format!("is.fpclass.f{width}"), &[&a, &classes]);
+            return self.emit(Ty::Int(1), call);
+        }
         self.emit(Ty::Int(1), format_args!("fcmp {predicate} {a}, {}", b.name))
     }
 

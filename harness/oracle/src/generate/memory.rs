@@ -277,6 +277,20 @@ impl Function<'_> {
         self.transfer(name, &to, &from, &size);
     }
 
+    /// A call of `memcmp` or `bcmp`, which a compiler may expand.
+    pub fn block_condition(&mut self) -> Var {
+        let (most, int) = (self.sizes.access, if self.arch == Arch::Avr { 16 } else { 32 });
+        // avr-libc has no `bcmp`.
+        let (size, is_ordered) = (self.rng.u64(1..=most), self.arch == Arch::Avr || self.rng.bool());
+        let (a, name) = (self.pointer(), if is_ordered { "memcmp" } else { "bcmp" });
+        let (b, size) = (if self.one_in(3) { a.clone() } else { self.pointer() }, self.index(size as i64));
+        self.heading.insert(format!("declare i{int} @{name}(ptr, ptr, {})", size.ty));
+        // Only the sign of the result is defined, so nothing else may use it.
+        let order = Var { ty: Ty::Int(int), name: self.named(format_args!("call i{int} @{name}({a}, {b}, {size})")) };
+        let predicate = if is_ordered { self.pick(&[IntPredicate::Slt, IntPredicate::Sgt]) } else { IntPredicate::Eq };
+        self.emit(Ty::Int(1), format_args!("icmp {predicate} {order}, 0"))
+    }
+
     /// Copies and fills of up to the sizes at which a backend turns to loops or to the library.
     pub fn long_block_move(&mut self) {
         let (room, align) = (if self.arch == Arch::Avr { 320 } else { 2400 }, self.pick(&[1, 1, 4, 8, 16]));

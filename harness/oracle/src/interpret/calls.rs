@@ -236,6 +236,11 @@ impl<'a> Machine<'a> {
             ReduceUMin => extreme(UMin).map(Val::from),
             Fabs => self.lanes(ty, |_, n| Ok(float::with_sign(first.lane(n), Scalar::new(0), from))),
             Copysign => self.lanes(ty, |_, n| Ok(float::with_sign(first.lane(n), args[1].1.lane(n), from))),
+            IsFpClass => self.lanes(ty, |this, n| {
+                let (kind, classes) = (this.float_kind(source)?, args[1].1.scalar().bits);
+                let holds = float::get(first.lane(n), kind).and_then(|value| float::is_in_class(value, classes, kind));
+                Ok(holds.map_or(Scalar::open(&[first.lane(n)], 1), |holds| Scalar::new(holds.into())))
+            }),
             _ if self.module.types.float_kind(self.module.types.scalar(source)).is_some() => {
                 let (from, to) = (self.float_kind(source)?, self.width(ty)?);
                 self.lanes(ty, |_, n| {

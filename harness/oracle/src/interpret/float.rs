@@ -83,6 +83,16 @@ pub(super) fn compare(predicate: FloatPredicate, a: Quad, b: Quad) -> bool {
     predicate as u8 & outcome != 0
 }
 
+/// `llvm.is.fpclass`, unless the answer depends on whether a NaN is quiet.
+pub(super) fn is_in_class(value: Quad, classes: u128, kind: FloatKind) -> Option<bool> {
+    if value.is_nan() {
+        return (classes & 1 == classes >> 1 & 1).then_some(classes & 1 != 0);
+    }
+    let is_subnormal = in_format!(kind, F => convert::<_, F>(value).is_denormal());
+    let rank = [value.is_zero(), is_subnormal, value.is_finite()].iter().take_while(|&&is| !is).count();
+    Some(classes >> if value.is_negative() { 5 - rank } else { 6 + rank } & 1 != 0)
+}
+
 /// `value` with its sign bit taken from `sign`. This is exact even for a NaN.
 pub(super) fn with_sign(value: Scalar, sign: Scalar, width: u32) -> Scalar {
     let (top, value, sign) = (1 << (width - 1), value.as_number(width), sign.as_number(width));
