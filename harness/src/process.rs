@@ -20,8 +20,7 @@ const RUNAWAY_OUTPUT: u64 = 256 << 20;
 /// How often a running tool is looked at.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
 
-static TIMEOUT_SECONDS: AtomicU64 = AtomicU64::new(DEFAULT_TIMEOUT_SECONDS);
-pub const DEFAULT_TIMEOUT_SECONDS: u64 = 120;
+static TIMEOUT_SECONDS: AtomicU64 = AtomicU64::new(120);
 
 /// Sets how long an outside compiler may take.
 pub fn set_timeout(seconds: u64) {

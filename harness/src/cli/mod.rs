@@ -30,16 +30,19 @@ Examples:
 
 Exit status: 0 if all passed, 1 if something failed, 2 if nothing failed but something could not be judged.";
 
+/// Generated programs compile in milliseconds, and a search meets a compiler's endless loops again and again.
+const FUZZ_TIMEOUT_SECONDS: u64 = 10;
+
 /// Runs compiled code in emulators, and checks results, memory, stack and cycles against YAML specs.
 #[derive(Parser)]
 #[command(name = "spillcheck", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Seconds after which an outside compiler is stopped
-    #[arg(long, global = true, value_name = "SECONDS", default_value_t = process::DEFAULT_TIMEOUT_SECONDS)]
+    /// Seconds after which an outside compiler is stopped [default: 120, and 10 for `fuzz`]
+    #[arg(long, global = true, value_name = "SECONDS")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..), display_order = 100)]
-    timeout: u64,
+    timeout: Option<u64>,
 }
 
 #[derive(Subcommand)]
@@ -120,7 +123,8 @@ fn say(text: impl std::fmt::Display) {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    process::set_timeout(cli.timeout);
+    let is_fuzzing = matches!(cli.command, Command::Fuzz(_));
+    cli.timeout.or(is_fuzzing.then_some(FUZZ_TIMEOUT_SECONDS)).into_iter().for_each(process::set_timeout);
     let printed = |text: &[u8]| print(|out| out.write_all(text)).map(|()| 0).map_err(Setback::from);
     let status = match cli.command {
         Command::Test(test) => test.main(None),

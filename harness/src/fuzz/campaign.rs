@@ -28,6 +28,8 @@ const HOPELESS: u64 = 20;
 const HEAD_START: Duration = Duration::from_secs(10);
 /// With less RAM than this, hardly any generated program fits.
 const LEAST_RAM: u32 = 256;
+/// How much longer than an outside compiler may take one program can last, before a compiler in this process is blamed.
+const HANG: Duration = Duration::from_secs(120);
 const TICK: Duration = Duration::from_millis(100);
 
 /// CPUs that differ in their instructions.
@@ -164,7 +166,7 @@ impl Campaign {
                     let hung = lock(tally)
                         .running
                         .iter()
-                        .find(|(_, since)| since.elapsed() > 2 * process::timeout())
+                        .find(|(_, since)| since.elapsed() > HANG + process::timeout())
                         .map(|entry| *entry.0);
                     hung.inspect(|&seed| self.keep_hang(seed, tally));
                     let mut tally = lock(tally);
