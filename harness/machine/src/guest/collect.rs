@@ -3,11 +3,12 @@
 //! A managed buffer is at its own address only while the harness has control. While the program runs it is in one of a
 //! ring of *spaces*, and at each safepoint every object moves to the next. The space they leave is unmapped, so a
 //! pointer that the maps leave out, or that the code does not reload, faults when it is used. Pointers in memory other
-//! than the stack have no map, so any aligned word there that points into an object is taken to be one.
+//! than the stack have no map, so any aligned word there that points into an object is taken to be one, unless it was
+//! there before the object.
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Event, Guest};
 use crate::registers::Reg;
@@ -21,6 +22,8 @@ const FILLER: u8 = 0xa5;
 
 /// A frame, and where each of its managed pointers and their bases are.
 type Roots = (Activation, Vec<[Home; 2]>);
+
+type Translation = fn(&Heap, u64) -> Option<u64>;
 
 struct Object {
     own: Range<u64>,
@@ -39,6 +42,8 @@ pub(super) struct Heap {
     moves: usize,
     /// Whether the objects are in the current space, rather than at their own addresses.
     is_out: bool,
+    /// Locations, with a value that each held before the objects came to that address. It only looks like a pointer.
+    numbers: FxHashSet<(u64, u64)>,
 }
 
 impl Heap {
@@ -66,7 +71,7 @@ impl Heap {
             .any(|&space| space != self.space() && (space & !0xfff..space + self.size).contains(&location))
     }
 
-    fn translate(&self, ty: &Ty, value: &mut Value, translate: fn(&Heap, u64) -> Option<u64>) {
+    fn translate(&self, ty: &Ty, value: &mut Value, translate: Translation) {
         if self.spaces.is_empty() {
             return;
         }
@@ -103,28 +108,28 @@ impl Guest {
         Ok(location)
     }
 
-    /// Rewrites the pointers among the aligned words of some memory.
-    fn rewrite_words(&self, bytes: &mut [u8], translate: fn(&Heap, u64) -> Option<u64>) -> bool {
-        let (arch, mut has_changed) = (self.image.target.arch, false);
-        for word in bytes.chunks_exact_mut(arch.pointer_bits() as usize / 8) {
-            if let Some(pointer) = translate(&self.heap, Bits::from_memory(word, arch.is_big_endian()).low() as u64) {
-                word.copy_from_slice(&Bits::new(pointer.into(), arch.pointer_bits()).to_memory(arch.is_big_endian()));
-                has_changed = true;
-            }
-        }
-        has_changed
-    }
-
-    /// Rewrites the pointers in the program's variables and in every buffer.
-    fn rewrite_memory(&mut self, translate: fn(&Heap, u64) -> Option<u64>) {
+    /// Rewrites the pointers in the program's variables and in every buffer. `back` is the opposite translation.
+    fn rewrite_memory(&mut self, translate: Translation, back: Translation) {
         let variables =
             self.image.segments.iter().filter(|segment| segment.writable).map(|segment| segment.memory.clone());
         let ranges: Vec<_> = variables.chain(self.guards.buffers.iter().map(|(buffer, _)| buffer.clone())).collect();
+        let arch = self.image.target.arch;
+        let size = arch.pointer_bits() / 8;
         for range in ranges {
-            let start = range.start.next_multiple_of(u64::from(self.image.target.arch.pointer_bits() / 8));
+            let start = range.start.next_multiple_of(size.into());
             let mut bytes = vec![0; range.end.saturating_sub(start) as usize];
-            if self.machine.read(start, &mut bytes) && self.rewrite_words(&mut bytes, translate) {
-                self.machine.write(start, &bytes);
+            if !self.machine.read(start, &mut bytes) {
+                continue;
+            }
+            for (word, location) in bytes.chunks_exact(size as usize).zip((start..).step_by(size as usize)) {
+                let value = Bits::from_memory(word, arch.is_big_endian()).low() as u64;
+                if back(&self.heap, value).is_some() {
+                    self.heap.numbers.insert((location, value));
+                } else if let Some(pointer) = translate(&self.heap, value)
+                    && !self.heap.numbers.contains(&(location, value))
+                {
+                    self.machine.write(location, &Bits::new(pointer.into(), 8 * size).to_memory(arch.is_big_endian()));
+                }
             }
         }
     }
@@ -138,7 +143,7 @@ impl Guest {
             let space = Buffer { size: self.heap.size, align: self.heap.align, placement: Placement::Anywhere };
             self.heap.spaces.push(self.machine.allocate(&space).map_err(Event::CannotJudge)?.location);
         }
-        self.rewrite_memory(Heap::outward);
+        self.rewrite_memory(Heap::outward, Heap::homeward);
         let mut space = vec![FILLER; self.heap.size as usize];
         for Object { own, offset } in &self.heap.objects {
             self.machine.read(own.start, &mut space[*offset as usize..][..(own.end - own.start) as usize]);
@@ -160,7 +165,7 @@ impl Guest {
             self.machine.write(own.start, bytes);
             bytes.fill(FILLER);
         }
-        self.rewrite_memory(Heap::homeward);
+        self.rewrite_memory(Heap::homeward, Heap::outward);
         match space.iter().position(|&byte| byte != FILLER) {
             Some(offset) => Err(Fault::new(FaultKind::Memory, None, "wrote beside a managed object")
                 .about(crate::fault::Subject::Byte(self.heap.space() + offset as u64))),
