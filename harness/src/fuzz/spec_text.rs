@@ -8,6 +8,9 @@ use spillcheck_oracle::{Behaviour, Call, Datum, End, Region, Scenario, Stub};
 
 use crate::spec::Flags;
 
+/// As many steps as a generated program can take.
+const DENSE_STEPS: u64 = 20_000;
+
 /// A YAML scalar.
 fn quoted(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
@@ -100,8 +103,10 @@ pub(super) fn spec(program: &str, target: &Target, flags: &Flags, run: Option<&(
         _ = writeln!(text, "flags: {{llc: {}}}", list(flags.llc.iter().map(|flag| quoted(flag))));
     }
     let Some((scenario, behaviour)) = run else { return text + "cases:\n  - {name: compiles, run: false}\n" };
-    // A wide division may take thousands of instructions, but a miscompiled loop should not take seconds to notice.
-    let limit = 200_000 + behaviour.steps * if target.arch == Arch::Avr { 4000 } else { 400 };
+    // One step may be a wide product with every byte spilled, or a remainder of floats, and a generated program may do
+    // little else. A long program is no such thing, and there a miscompiled loop should not take minutes to notice.
+    let (usual, worst) = if target.arch == Arch::Avr { (4000, 100_000) } else { (400, 20_000) };
+    let limit = 200_000 + behaviour.steps * usual + behaviour.steps.min(DENSE_STEPS) * worst;
     _ = writeln!(text, "cases:\n  - name: behaves\n    limit: {limit}");
     regions(&mut text, "    ", &scenario.memory, target.arch);
     if !scenario.before.is_empty() {
