@@ -22,10 +22,14 @@ impl CallStack {
 
     /// Execution has reached `pc` other than by a call. Returns whether any call that this ends has simply returned.
     pub fn arrive(&mut self, pc: u64, sp: u64) -> bool {
-        let mut is_regular = true;
-        // Where the return address is in a register, SP is the same on both sides of a call.
-        while let Some(call) = self.0.pop_if(|call| sp > call.sp || (sp == call.sp && pc == call.return_address)) {
+        let (mut is_regular, mut has_returned) = (true, false);
+        // Where the return address is in a register, SP is the same on both sides of a call. But a recursive function
+        // that pops its arguments can leave SP as its caller was given it, and only one of the two has returned.
+        while let Some(call) =
+            self.0.pop_if(|call| sp > call.sp || (sp, pc) == (call.sp, call.return_address) && !has_returned)
+        {
             is_regular &= pc == call.return_address;
+            has_returned |= pc == call.return_address;
         }
         is_regular
     }
