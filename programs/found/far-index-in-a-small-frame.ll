@@ -1,21 +1,17 @@
-; The frame is small, so llc keeps no slot from which to free a register. But the displacement needs one.
-define i64 @subtract(i64 %by, i64 %trips, i64 %index) {
+; The frame is small, so llc keeps no slot from which to free a register. But the displacement needs one, and the
+; arguments leave none.
+define i64 @subtract(i64 %by, i64, i32, i64, i64, i1 %is_done, i64 %index, i64 %result) {
 entry:
-  %local = alloca [11 x i64]
-  store volatile i64 100, ptr %local
+  %local = alloca [88 x i8], align 8
   %below = getelementptr i8, ptr %local, i64 %index
   %back = getelementptr i8, ptr %below, i64 524286
-  %second = getelementptr i8, ptr %local, i64 8
   br label %loop
 loop:
-  %left = phi i64 [ %trips, %entry ], [ %next, %loop ]
-  store volatile ptr %local, ptr %second
-  %old = load volatile i64, ptr %back
+  store ptr %local, ptr %local, align 8
+  %old = load i64, ptr %back, align 1
   %new = sub i64 %old, %by
-  store volatile i64 %new, ptr %back
-  %next = add i64 %left, -1
-  %is_done = icmp eq i64 %next, 0
+  store i64 %new, ptr %back, align 1
   br i1 %is_done, label %done, label %loop
 done:
-  ret i64 %new
+  ret i64 %result
 }

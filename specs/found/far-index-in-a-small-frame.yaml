@@ -3,4 +3,4 @@ targets: [x86_64, s390x]
 known-failures:
   - {compiler: llc, version: 22, flags: -O2, target: s390x, phase: compile, message: Cannot scavenge register}
 cases:
-  - {name: is-reached, call: subtract, args: [3, 2, -524286], expect: {returns: 94}}
+  - {name: is-reached, call: subtract, args: [3, 0, 0, 0, 0, 1, -524286, 94], expect: {returns: 94}}
